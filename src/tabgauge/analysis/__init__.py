@@ -1,0 +1,1 @@
+"""What a fitted model and its errors say about the data."""

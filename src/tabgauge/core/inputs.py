@@ -1,0 +1,58 @@
+"""Input rows as numbers: what every model predicts from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Kind = Literal["number", "category", "date", "amount"]
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Named columns of float64 values. A gap is NaN.
+
+    A category holds codes 0, 1, ... (-1 for one never seen), a date holds days since 1970, and
+    an amount holds an ingredient's share of 100. With amounts, `values` may be a CSR array.
+    """
+
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    values: Floats | sparse.csr_array
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def take(self, rows: Ints | slice) -> "Inputs":
+        return Inputs(self.names, self.kinds, self.values[rows])
+
+    def select(self, names: Sequence[str]) -> "Inputs":
+        if tuple(names) == self.names:
+            return self
+        chosen = [self.positions[name] for name in names]
+        return Inputs(tuple(names), tuple(self.kinds[j] for j in chosen), self.values[:, chosen])
+
+    def dense(self) -> Floats:
+        return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
+
+    def column(self, name: str) -> Floats:
+        return self.select([name]).dense()[:, 0]
+
+    def of_kind(self, *kinds: Kind) -> list[str]:
+        return [name for name, kind in zip(self.names, self.kinds, strict=True) if kind in kinds]
+
+    def usage(self) -> Ints:
+        """How many rows have a value other than zero, per column."""
+        return np.asarray((self.values != 0).sum(axis=0))

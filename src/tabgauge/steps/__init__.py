@@ -1,0 +1,1 @@
+"""Learners that wrap learners: selection, tuning, blending, intervals and grades."""

@@ -1,0 +1,1 @@
+"""From options to a learner, a finished run and its folder."""
