@@ -1,0 +1,22 @@
+"""Files to frames and back."""
+
+from tabgauge.tables.names import expand_columns, match_columns, resolve_column
+from tabgauge.tables.reading import parse_numbers, read_chunks, read_table
+from tabgauge.tables.table import ColumnKind, Kinds, Reading, Source, Table
+from tabgauge.tables.writing import check_destination, write_table
+
+__all__ = [
+    "ColumnKind",
+    "Kinds",
+    "Reading",
+    "Source",
+    "Table",
+    "check_destination",
+    "expand_columns",
+    "match_columns",
+    "parse_numbers",
+    "read_chunks",
+    "read_table",
+    "resolve_column",
+    "write_table",
+]
