@@ -1,0 +1,55 @@
+"""Linear regression with a squared penalty."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import PositiveFloat
+
+from tabgauge.core.dataset import Dataset
+from tabgauge.core.inputs import Floats
+from tabgauge.models.candidate import Arrays, Function, Linear, Path, Stepwise, linear_path
+from tabgauge.models.encoding import Takes
+
+PENALTIES = np.logspace(5, -4, 19)
+
+
+@dataclass(frozen=True)
+class Ridge(Stepwise):
+    name: ClassVar = "ridge"
+    space: ClassVar = {"warp": (False, True)}
+
+    penalty: PositiveFloat | None = None
+    warp: bool = False
+
+    @property
+    def takes(self) -> Takes:
+        return Takes(one_hot=40, warp=self.warp, sparse=True)
+
+    @property
+    def is_set(self) -> bool:
+        return self.penalty is not None
+
+    def learn(self, train: Arrays, seed: int) -> Function:
+        slopes, intercepts = _solve(train, np.array([self.penalty]))
+        return Linear(slopes[:, 0], float(intercepts[0]))
+
+    def path(self, train: Arrays, unseen: Arrays, seed: int) -> Path:
+        # The iterative solver for sparse rows crawls when there is hardly a penalty.
+        count = len(PENALTIES) if isinstance(train.x, np.ndarray) else -4
+        return linear_path(*_solve(train, PENALTIES[:count]), unseen)
+
+    def stopped_at(self, step: int, growth: float) -> Self:
+        return replace(self, penalty=float(PENALTIES[step]))
+
+    def cost(self, train: Dataset) -> float:
+        return 0.005 + 2e-7 * train.inputs.values.size
+
+
+def _solve(train: Arrays, penalties: Floats) -> tuple[Floats, Floats]:
+    from sklearn import linear_model
+
+    # With the target repeated once per penalty, the library shares its Gram matrix between them.
+    targets = np.broadcast_to(train.y[:, None], (len(train.y), len(penalties)))
+    fitted = linear_model.Ridge(alpha=penalties).fit(train.x, targets, train.weight)
+    return fitted.coef_.reshape(len(penalties), -1).T, np.atleast_1d(fitted.intercept_)
