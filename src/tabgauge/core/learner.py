@@ -113,6 +113,22 @@ class Rehearsal(Stored):
     """For the rows `held_out(folds)`, in that order."""
     settled: Learner
     """What to fit on all the training rows."""
+    untuned: Learner | None = None
+    """The same with its default settings, where a search was made."""
+
+    def wrapped(self, wrap: Callable[[Learner], Learner], forecast: Forecast) -> "Rehearsal":
+        return Rehearsal(forecast, wrap(self.settled), self.untuned and wrap(self.untuned))
+
+
+class Chooser(Learner):
+    """A learner that makes its choices on inner folds, then fits what it settled on."""
+
+    @abstractmethod
+    def rehearse(self, train: Dataset, folds: Sequence[Fold], context: Context) -> Rehearsal: ...
+
+    def fit(self, train: Dataset, context: Context) -> Model:
+        rehearsal = self.rehearse(train, inner_folds(train, context.seed), context.portion(0.8))
+        return rehearsal.settled.fit(train, context.portion(0.2))
 
 
 def inner_folds(train: Dataset, seed: int, count: int = 5) -> list[Fold]:
