@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tabgauge.core.stored import Stored
+
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
@@ -17,7 +19,7 @@ Kind = Literal["number", "category", "date", "amount"]
 
 
 @dataclass(frozen=True, eq=False)
-class Inputs:
+class Inputs(Stored):
     """Named columns of float64 values. A gap is NaN.
 
     A category holds codes 0, 1, ... (-1 for one never seen), a date holds days since 1970, and

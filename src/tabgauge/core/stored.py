@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, ClassVar, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from tabgauge.core.errors import InputError
 
@@ -67,6 +68,10 @@ def _flatten(value: object, arrays: dict[str, Any]) -> Any:
         key = f"array{len(arrays)}"
         arrays[key] = value
         return {"array": key}
+    if isinstance(value, sparse.csr_array):
+        return {
+            "sparse": _flatten(((value.data, value.indices, value.indptr), value.shape), arrays)
+        }
     if isinstance(value, tuple | list):
         return [_flatten(item, arrays) for item in value]
     if isinstance(value, dict):
@@ -87,6 +92,8 @@ def _rebuild(value: Any, arrays: Any) -> Any:
         return value
     if "array" in value:
         return arrays[value["array"]]
+    if "sparse" in value:
+        return sparse.csr_array(*_rebuild(value["sparse"], arrays))
     if "items" in value:
         return dict(_rebuild(value["items"], arrays))
     fields = {name: _rebuild(item, arrays) for name, item in value["fields"].items()}
