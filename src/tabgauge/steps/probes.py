@@ -1,0 +1,161 @@
+"""Predict with columns swapped, doing again only the work that a swap touches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tabgauge.core.inputs import Floats, Inputs, Ints
+from tabgauge.core.learner import Model, Wrapper
+from tabgauge.core.stored import find_all
+from tabgauge.models.candidate import Encoded, Function, Linear
+from tabgauge.models.kernels import Bumps
+from tabgauge.models.trees import Trees
+from tabgauge.steps.blend import Blend
+from tabgauge.steps.swaps import Swaps, spans
+from tabgauge.steps.transform import Exponential, grow
+
+CELLS_PER_CALL = 2**20
+MOST_ROWS_PER_CALL = 2**14
+
+Changes = Callable[[Swaps], Floats]
+
+
+class Probe(ABC):
+    """A model, made ready for swaps among one pool of rows."""
+
+    base: Floats
+    """The predictions of the pool's rows as they are."""
+
+    @abstractmethod
+    def changes(self, swaps: Swaps) -> Floats:
+        """How far each swap moves its row's prediction."""
+
+    def predict(self, swaps: Swaps) -> Floats:
+        return self.base[swaps.row] + self.changes(swaps)
+
+
+def probe(model: Model, pool: Inputs) -> Probe:
+    return _Sum([(weight, _probe(term, pool)) for weight, term in terms(model)])
+
+
+def terms(model: Model) -> list[tuple[float, Model]]:
+    """The weights and models whose sum this one predicts."""
+    if isinstance(model, Wrapper) and type(model).predict is Wrapper.predict:
+        return terms(model.inner)
+    if type(model) is Blend:
+        members = [(weight, model.members[name]) for name, weight in model.weights.items()]
+        return [(weight * w, term) for weight, member in members for w, term in terms(member)]
+    return [(1.0, model)]
+
+
+def stripped(model: Model) -> Model:
+    """The same predictions without the rivals and the calibration, to send to a worker."""
+    members, weights = {}, {}
+    for number, (weight, term) in enumerate(terms(model)):
+        if type(term) is Exponential:
+            term = Exponential(stripped(term.inner), term.factor)
+        members[str(number)], weights[str(number)] = term, weight
+    return Blend(members, {"": weights}, "", {}, {})
+
+
+def swap_seconds(model: Model, share: float, cells: float) -> float:
+    """Rough time of a swap of this share of the columns, in rows that store this many cells."""
+    seconds = 5e-8
+    for _, term in terms(model):
+        function = term.function if type(term) is Encoded else None
+        if type(term) is Exponential:
+            seconds += swap_seconds(term.inner, share, cells)
+        elif isinstance(function, Trees):
+            depth = np.log2(len(function.value) / len(function.roots) + 1)
+            seconds += 2e-9 * len(function.roots) * depth * min(share * depth, 1.0)
+        elif isinstance(function, Bumps):
+            seconds += 1e-9 * len(function.centres)
+        elif not isinstance(function, Linear):
+            weights = sum(array.size for array in find_all(term, np.ndarray))
+            seconds += 3e-6 + 1e-8 * cells + 4e-11 * weights
+    return seconds
+
+
+def _probe(term: Model, pool: Inputs) -> Probe:
+    if type(term) is Exponential:
+        return _Grown(probe(term.inner, pool), term.factor)
+    source = np.array([pool.positions[name] for name in term.features], dtype=np.int64)
+    if type(term) is Encoded:
+        x = term.encoder.matrix(pool)
+        plain = np.asarray(term.function(x), dtype=np.float64)
+        changes = _changes_of(term.function, x, plain)
+        base = term.centre + term.spread * plain
+        return _Leaf(base, source[term.encoder.source], changes, term.spread)
+
+    own = pool.select(term.features)
+
+    def predict(values: Any) -> Floats:
+        return term.predict(Inputs(own.names, own.kinds, values))
+
+    base = term.predict(own)
+    return _Leaf(base, source, _by_predicting(predict, own.values, base), 1.0)
+
+
+class _Sum(Probe):
+    def __init__(self, parts: list[tuple[float, Probe]]) -> None:
+        self.parts = parts
+        self.base = np.sum([weight * part.base for weight, part in parts], axis=0)
+
+    def changes(self, swaps: Swaps) -> Floats:
+        total = np.zeros(len(swaps))
+        for weight, part in self.parts:
+            total += weight * part.changes(swaps)
+        return total
+
+
+class _Grown(Probe):
+    def __init__(self, logs: Probe, factor: float) -> None:
+        self.logs, self.factor = logs, factor
+        self.base = factor * grow(logs.base)
+
+    def changes(self, swaps: Swaps) -> Floats:
+        return self.factor * grow(self.logs.predict(swaps)) - self.base[swaps.row]
+
+
+class _Leaf(Probe):
+    """A function of a matrix whose column k derives from the pool's column `source[k]`."""
+
+    def __init__(self, base: Floats, source: Ints, changes: Changes, scale: float) -> None:
+        self.base, self.source, self.own_changes, self.scale = base, source, changes, scale
+
+    def changes(self, swaps: Swaps) -> Floats:
+        own = swaps.through(self.source)
+        felt = np.flatnonzero(own.stop > own.start)
+        changes = np.zeros(len(swaps))
+        if len(felt):
+            changes[felt] = self.scale * self.own_changes(own.take(felt))
+        return changes
+
+
+def _changes_of(function: Function, x: Floats, base: Floats) -> Changes:
+    if isinstance(function, Linear):
+        return lambda swaps: _linear_changes(function, x, swaps)
+    return _by_predicting(function, x, base)
+
+
+def _linear_changes(linear: Linear, x: Floats, swaps: Swaps) -> Floats:
+    resumes = swaps.resumes()
+    swap, at = spans(resumes, swaps.stop)
+    column = swaps.columns[at]
+    moves = linear.slopes[column] * (x[swaps.donor[swap], column] - x[swaps.row[swap], column])
+    own = np.bincount(swap, moves, len(swaps))
+    first = np.maximum.accumulate(np.where(resumes == swaps.start, np.arange(len(swaps)), 0))
+    before = np.cumsum(own) - own
+    return own + (before - before[first])
+
+
+def _by_predicting(predict: Callable[[Any], Floats], values: Any, base: Floats) -> Changes:
+    step = int(np.clip(CELLS_PER_CALL * len(base) // max(values.size, 1), 1, MOST_ROWS_PER_CALL))
+
+    def changes(swaps: Swaps) -> Floats:
+        parts = [swaps.take(slice(at, at + step)) for at in range(0, len(swaps), step)]
+        return np.concatenate([predict(part.apply(values)) for part in parts]) - base[swaps.row]
+
+    return changes
