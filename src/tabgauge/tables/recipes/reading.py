@@ -1,0 +1,219 @@
+"""Join a table's rows to their recipes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from tabgauge.core.errors import InputError
+from tabgauge.core.findings import Finding
+from tabgauge.core.inputs import Bools, Inputs, Ints
+from tabgauge.tables.names import expand_columns, folded, match_columns, quoted
+from tabgauge.tables.reading import read_table
+from tabgauge.tables.recipes import notes
+from tabgauge.tables.recipes.amounts import Cells, Shares, to_shares
+from tabgauge.tables.recipes.lines import Lines, one_row_per_recipe, read_lines
+from tabgauge.tables.table import Kinds, Reading, Source, Table
+
+CLASH_SUFFIX = " (ingredient)"
+"""Added to a code that is also the name of a column."""
+
+ReadAsText = Callable[[Sequence[str]], Table]
+
+
+@dataclass(frozen=True, eq=False)
+class Recipes:
+    table: Table
+    amounts: Inputs
+    """Sparse shares of 100, for the rows of `table`."""
+    id_column: str | None
+    warnings: np.ndarray
+    """Per row, what is wrong with its amounts, or an empty string."""
+    total: float
+    """What amounts add up to in the file: 1 or 100."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Joined:
+    """Every recipe of either file as a row of `table`, and the amounts as written."""
+
+    table: Table
+    id_column: str | None
+    recipe_of_row: Ints
+    recipe: Ints
+    codes: pd.Series
+    cells: Cells
+    lacks_row: Bools
+
+
+def read_recipes(
+    source: Source | None,
+    lines: Source | None,
+    *,
+    mixture: Sequence[str] = (),
+    roles: Sequence[str] = (),
+    reading: Reading,
+    wanted: Sequence[str] = (),
+    kinds: Kinds | None = None,
+    trained: Reading | None = None,
+    predicting: bool = False,
+    total: float | None = None,
+) -> Recipes:
+    """The rows of `source` with their amounts, from `lines` or from the `mixture` columns.
+
+    When predicting, `mixture` holds the model's ingredients, and a faulty recipe is kept with a
+    warning. `total` settles whether amounts beside a `q.s.` are out of 1 or 100.
+    """
+    if lines is not None and mixture and not predicting:
+        raise InputError("--recipes and --mixture both give the amounts. Use one of them.")
+    read = partial(_read, source, reading, wanted, kinds or {}, trained)
+    if lines is None:
+        joined = _from_columns(read, mixture, predicting)
+    else:
+        long = read_lines(lines, roles, reading, () if predicting else wanted[:1])
+        if source is None:
+            read = partial(_read, lines, reading, [long.roles.code], kinds or {}, trained)
+        joined = _from_lines(read, long, [*wanted, *(kinds or ())])
+
+    columns = list(kinds or ()) if predicting and mixture else list(joined.table.frame)
+    code, codes = _number_codes(joined.codes, columns, mixture if predicting else ())
+    shape = (joined.recipe_of_row.max(initial=-1) + 1, len(codes))
+    shares = to_shares(joined.recipe, code, joined.cells, shape, total)
+    at = joined.recipe_of_row
+    empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
+    faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
+    faults |= {"no-lines": empty, "no-row": joined.lacks_row}
+    amounts = Inputs(codes, ("amount",) * len(codes), shares.values[at])
+    if predicting:
+        warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
+        return Recipes(joined.table, amounts, joined.id_column, warnings, shares.total)
+    return _without_faults(joined, shares, amounts, faults)
+
+
+def _read(
+    source: Source | None,
+    reading: Reading,
+    wanted: Sequence[str],
+    kinds: Kinds,
+    trained: Reading | None,
+    as_text: Sequence[str],
+) -> Table:
+    if source is None:
+        raise InputError("There is nothing to read. Give a table, or lines with --recipes.")
+    kinds = {**kinds, **dict.fromkeys(as_text, "category")}
+    return read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+
+
+def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) -> _Joined:
+    table = read(())
+    if predicting:
+        names = list(match_columns(mixture, list(table.frame)).values())
+        if not names:
+            raise InputError(
+                f"{table.name} has no column for any ingredient, such as {quoted(mixture, 3)}. "
+                "Give the recipes' lines with --recipes."
+            )
+    elif len(names := expand_columns(mixture, list(table.frame), "--mixture")) < 2:
+        raise InputError(f"--mixture needs at least two columns, not {quoted(names)}.")
+    decimal = table.settled.decimal
+    # A gap in a numeric column may have been a `q.s.`
+    noted = {name for finding in table.findings for name in finding.columns}
+    if doubtful := [name for name in names if name in noted]:
+        table = read(doubtful)
+    rows, parts = [], []
+    for name in names:
+        cells = Cells.of(table.frame[name], decimal)
+        rows.append(np.flatnonzero((cells.value != 0) | cells.is_balance | cells.is_unreadable))
+        parts.append(cells.take(rows[-1]))
+    codes = pd.Series(np.repeat(names, [len(own) for own in rows]), dtype="str")
+    table = replace(table, frame=table.frame.drop(columns=names))
+    each = np.arange(len(table.frame))
+    return _Joined(table, None, each, np.concatenate(rows), codes, Cells.join(parts), each < 0)
+
+
+def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joined:
+    table = read(lines.roles[:1])
+    if len(table.frame) == lines.count and set(lines.roles) <= set(table.frame):
+        table, per_line = one_row_per_recipe(read(lines.roles), lines.roles, needed)
+        table = _with(table, [notes.per_line(per_line)] if per_line else [])
+    id_column = lines.roles.id
+    if id_column not in table.frame or not table.frame[id_column].isin(lines.ids).any():
+        table = read([id_column := _id_column(table, lines)])
+
+    ids = table.frame[id_column]
+    only_lines = lines.ids[~lines.ids.isin(ids)].drop_duplicates()
+    frame = table.frame.reindex(range(len(ids) + len(only_lines)))
+    frame[id_column] = pd.concat([ids, only_lines], ignore_index=True)
+    recipe_of_row, known = pd.factorize(frame[id_column], use_na_sentinel=False)
+    table = replace(table, frame=frame, lines=np.pad(table.lines, (0, len(only_lines))))
+    recipe, lacks_row = known.get_indexer(lines.ids), np.arange(len(frame)) >= len(ids)
+    return _Joined(table, id_column, recipe_of_row, recipe, lines.codes, lines.cells, lacks_row)
+
+
+def _id_column(table: Table, lines: Lines) -> str:
+    """The column that holds the most of the lines' ids, whatever its name."""
+    ids = pd.Series(lines.ids.unique())
+    numbers = pd.to_numeric(ids, errors="coerce").dropna()
+    shared = {
+        name: int((numbers if column.dtype.kind == "f" else ids).isin(column).sum())
+        for name, column in table.frame.items()
+    }
+    best = max(shared, key=shared.__getitem__)
+    if shared[best] < 0.5 * min(len(ids), len(table.frame)):
+        raise InputError(
+            f"No column of {table.name} holds the recipe ids of {lines.name}, such as "
+            f"{quoted(ids, 3)} in {lines.roles.id!r}. Write the ids alike in both, or name the "
+            "lines' columns with --recipe-columns ID,CODE,AMOUNT."
+        )
+    return best
+
+
+def _number_codes(
+    written: pd.Series, columns: Sequence[str], known: Sequence[str]
+) -> tuple[Ints, tuple[str, ...]]:
+    """Each line's position among the sorted ingredient names, and those names."""
+    position, codes = pd.factorize(written)
+    taken = {*columns, *(n.removesuffix(CLASH_SUFFIX) for n in known if n.endswith(CLASH_SUFFIX))}
+    names = [code + CLASH_SUFFIX if code in taken else code for code in codes]
+    names = [match_columns([name], known).get(name, name) for name in names] if known else names
+    distinct, place = np.unique(np.array(names, dtype=object), return_inverse=True)
+    return place[position], tuple(distinct)
+
+
+def _without_faults(
+    joined: _Joined, shares: Shares, amounts: Inputs, faults: dict[str, Bools]
+) -> Recipes:
+    table, sums = joined.table, shares.sums[joined.recipe_of_row]
+    ids = np.array([f"line {line}" for line in table.lines], dtype=object)
+    if joined.id_column:
+        ids = np.where(table.frame[joined.id_column].isna(), ids, table.frame[joined.id_column])
+    findings = notes.left_out(faults, ids, sums, shares.total)
+    if faults["total"].sum() > 0.5 * (sums > 0).sum():
+        raise InputError(
+            "A recipe's amounts must total 1 or 100, but most here do not: "
+            f"{ids[faults['total']][0]} totals {sums[faults['total']][0]:g}. Convert the amounts "
+            "to shares, or add the filler with the amount q.s."
+        )
+    kept = np.flatnonzero(~np.any(list(faults.values()), axis=0))
+    if not len(kept):
+        raise InputError(" ".join(["No recipe can be used.", *(f.message for f in findings)]))
+
+    amounts = amounts.take(kept)
+    amounts = amounts.select(np.array(amounts.names, dtype=object)[amounts.usage() > 0].tolist())
+    unreadable = np.isin(joined.recipe_of_row[kept], joined.recipe[joined.cells.is_unreadable])
+    keys = pd.Index([folded(code) for code in amounts.names])
+    alike = sorted(np.array(amounts.names)[keys.duplicated(keep=False)].tolist(), key=folded)
+    rescaled = int((np.abs(sums[kept] / shares.total - 1) > 1e-4).sum())
+    findings += [notes.rescaled(rescaled, shares.total)] if rescaled else []
+    findings += [notes.fractions()] if shares.total == 1 else []
+    findings += [notes.unreadable(ids[kept][unreadable].tolist())] if unreadable.any() else []
+    findings += [notes.alike(alike)] if alike else []
+    frame = table.frame.iloc[kept].reset_index(drop=True)
+    table = _with(replace(table, frame=frame, lines=table.lines[kept]), findings)
+    return Recipes(table, amounts, joined.id_column, np.full(len(kept), "", object), shares.total)
+
+
+def _with(table: Table, findings: Sequence[Finding]) -> Table:
+    return replace(table, findings=(*table.findings, *findings))
