@@ -47,7 +47,7 @@ def trace(book: RecipeBook, model: Model, code: str, how: How) -> Trace:
 
 
 def _starts(known: Floats) -> np.ndarray:
-    """Recipes that use the code, since it belongs in their company; others only if those are few."""
+    """Recipes that use the code, as it belongs in their company; others if those are few."""
     shuffled = np.random.default_rng(0).permutation(len(known))
     # A recipe of this ingredient alone has nothing else to trade against it.
     mixed = shuffled[known[shuffled] < 100 - 1e-6]
