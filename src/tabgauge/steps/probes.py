@@ -1,7 +1,6 @@
 """Predict with columns swapped, doing again only the work that a swap touches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,13 @@ import numpy as np
 from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.learner import Model, Wrapper
 from tabgauge.core.stored import find_all
-from tabgauge.models.candidate import Encoded, Function, Linear
+from tabgauge.models.candidate import Encoded, Linear
 from tabgauge.models.kernels import Bumps
 from tabgauge.models.trees import Trees
 from tabgauge.steps.blend import Blend
-from tabgauge.steps.swaps import Swaps, spans
+from tabgauge.steps.shortcuts import Changes, by_predicting, changes_of
+from tabgauge.steps.swaps import Swaps
 from tabgauge.steps.transform import Exponential, grow
-
-CELLS_PER_CALL = 2**20
-MOST_ROWS_PER_CALL = 2**14
-
-Changes = Callable[[Swaps], Floats]
 
 
 class Probe(ABC):
@@ -85,7 +80,7 @@ def _probe(term: Model, pool: Inputs) -> Probe:
     if type(term) is Encoded:
         x = term.encoder.matrix(pool)
         plain = np.asarray(term.function(x), dtype=np.float64)
-        changes = _changes_of(term.function, x, plain)
+        changes = changes_of(term.function, x, plain)
         base = term.centre + term.spread * plain
         return _Leaf(base, source[term.encoder.source], changes, term.spread)
 
@@ -95,7 +90,7 @@ def _probe(term: Model, pool: Inputs) -> Probe:
         return term.predict(Inputs(own.names, own.kinds, values))
 
     base = term.predict(own)
-    return _Leaf(base, source, _by_predicting(predict, own.values, base), 1.0)
+    return _Leaf(base, source, by_predicting(predict, own.values, base), 1.0)
 
 
 class _Sum(Probe):
@@ -132,30 +127,3 @@ class _Leaf(Probe):
         if len(felt):
             changes[felt] = self.scale * self.own_changes(own.take(felt))
         return changes
-
-
-def _changes_of(function: Function, x: Floats, base: Floats) -> Changes:
-    if isinstance(function, Linear):
-        return lambda swaps: _linear_changes(function, x, swaps)
-    return _by_predicting(function, x, base)
-
-
-def _linear_changes(linear: Linear, x: Floats, swaps: Swaps) -> Floats:
-    resumes = swaps.resumes()
-    swap, at = spans(resumes, swaps.stop)
-    column = swaps.columns[at]
-    moves = linear.slopes[column] * (x[swaps.donor[swap], column] - x[swaps.row[swap], column])
-    own = np.bincount(swap, moves, len(swaps))
-    first = np.maximum.accumulate(np.where(resumes == swaps.start, np.arange(len(swaps)), 0))
-    before = np.cumsum(own) - own
-    return own + (before - before[first])
-
-
-def _by_predicting(predict: Callable[[Any], Floats], values: Any, base: Floats) -> Changes:
-    step = int(np.clip(CELLS_PER_CALL * len(base) // max(values.size, 1), 1, MOST_ROWS_PER_CALL))
-
-    def changes(swaps: Swaps) -> Floats:
-        parts = [swaps.take(slice(at, at + step)) for at in range(0, len(swaps), step)]
-        return np.concatenate([predict(part.apply(values)) for part in parts]) - base[swaps.row]
-
-    return changes

@@ -42,7 +42,7 @@ class Swaps:
     def __len__(self) -> int:
         return len(self.row)
 
-    def take(self, at: Ints | slice) -> "Swaps":
+    def take(self, at: Ints | Bools | slice) -> "Swaps":
         return Swaps(self.row[at], self.donor[at], self.start[at], self.stop[at], self.columns)
 
     def through(self, source: Ints) -> "Swaps":
@@ -54,7 +54,7 @@ class Swaps:
         return replace(self, start=edges[self.start], stop=edges[self.stop], columns=columns)
 
     def resumes(self) -> Ints:
-        """Where each swap's own columns begin: after those of the one before, if it builds on it."""
+        """Where each swap's own columns begin: after those of the last, if it builds on that."""
         builds = (np.diff(self.start) == 0) & (np.diff(self.stop) >= 0)
         builds &= (np.diff(self.row) == 0) & (np.diff(self.donor) == 0)
         return np.r_[self.start[:1], np.where(builds, self.stop[:-1], self.start[1:])]

@@ -4,6 +4,7 @@ They are linear in the model, so each member of a blend is explained in the way 
 """
 
 from collections.abc import Callable
+from itertools import product
 from math import comb
 
 import numpy as np
@@ -13,7 +14,9 @@ from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.core.learner import Model
 from tabgauge.models.candidate import Encoded, Linear
+from tabgauge.models.trees import Trees
 from tabgauge.steps.probes import Probe, probe, swap_seconds, terms
+from tabgauge.steps.shortcuts import node_arrays
 from tabgauge.steps.swaps import Swaps, differences
 
 FEWEST_BACKGROUND_ROWS, MOST_BACKGROUND_ROWS = 16, 64
@@ -64,9 +67,11 @@ def seconds_per_row(model: Model, background: Inputs) -> float:
     """A rough estimate, from sizes alone."""
     seconds = 1e-3
     for _, term in terms(model):
-        if _has_formula(term):
+        if isinstance(term, Encoded) and isinstance(term.function, Trees):
+            seconds += 5e-9 * len(term.function.value)
+        elif _has_formula(term):
             continue
-        if _can_enumerate(term, background):
+        elif _can_enumerate(term, background):
             seconds += _seconds_to_enumerate(term, background)
         else:
             seconds += _rounds(term, background) * _seconds_per_round(term, background)
@@ -85,7 +90,7 @@ def _method(
 
 
 def _has_formula(term: Model) -> bool:
-    return type(term) is Encoded and isinstance(term.function, Linear)
+    return type(term) is Encoded and isinstance(term.function, Linear | Trees)
 
 
 def _can_enumerate(term: Model, background: Inputs) -> bool:
@@ -114,9 +119,22 @@ def _rounds(term: Model, background: Inputs) -> int:
 def _by_formula(model: Encoded, rows: Inputs, background: Inputs) -> Floats:
     x, usual = model.encoder.matrix(rows), model.encoder.matrix(background)
     values = np.zeros((len(rows), len(model.features)))
-    assert isinstance(model.function, Linear)
-    np.add.at(values.T, model.encoder.source, ((x - usual.mean(axis=0)) * model.function.slopes).T)
-    return model.spread * values
+    function, source = model.function, model.encoder.source
+    if isinstance(function, Linear):
+        np.add.at(values.T, source, ((x - usual.mean(axis=0)) * function.slopes).T)
+        return model.spread * values
+
+    from tabgauge.models.compiled.swapped_trees import parents
+    from tabgauge.models.compiled.tree_shapley import WORD, leaf_shares
+
+    assert isinstance(function, Trees)
+    nodes, parent = node_arrays(function), parents(function.children)
+    for i, j in product(range(0, len(x), WORD), range(0, len(usual), WORD)):
+        own, others = (
+            np.array(part[:WORD].T, np.float32, order="C") for part in (x[i:], usual[j:])
+        )
+        leaf_shares(own, others, nodes, parent, source, values[i : i + WORD])
+    return model.spread * values / len(usual)
 
 
 def _enumerated(probed: Probe, background: Inputs) -> Floats:

@@ -1,0 +1,125 @@
+"""Exact interventional Shapley values of trees, for 64 rows against 64 background rows at once.
+
+A mixture of a row and a background row reaches a leaf if each column on the way comes from one
+that passes its questions. With p columns that only the row passes and q that only the background
+row does, each of the p gains (p-1)! q! / (p+q)! of the leaf, and each of the q loses
+p! (q-1)! / (p+q)!. Sets of rows are the bits of one word, and rows that fail alike share the work.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import intrinsic
+
+from tabgauge.core.inputs import Floats, Ints
+from tabgauge.models.compiled.swapped_trees import Nodes, goes_right
+
+WORD = 64
+NONE, ONE = np.uint64(0), np.uint64(1)
+
+
+@njit(cache=True, nogil=True)
+def leaf_shares(
+    rows: Floats, others: Floats, nodes: Nodes, parent: Ints, source: Ints, values: Floats
+) -> None:
+    """Add the sum over the background rows `others` to `values` (rows, input columns).
+
+    `rows` and `others` are transposed, and `source` is the input column of each of their rows.
+    """
+    children, column, _, _, value = nodes
+    all_rows, all_others = _first(rows.shape[1]), _first(others.shape[1])
+    rows_right, others_right = _going_right(rows, nodes), _going_right(others, nodes)
+    width = values.shape[1]
+    # Per input column on the way to the leaf: which it is, and who fails it.
+    asked, place = np.zeros(width, np.int64), np.zeros(width, np.int64)
+    rows_fail, others_fail = np.empty(width, np.uint64), np.empty(width, np.uint64)
+    failing, shares = np.empty(width + 2, np.uint64), np.empty(width)
+    chance = np.empty((0, 0))
+    for leaf in range(len(value)):
+        if value[leaf] == 0:
+            continue
+        count, child = 0, np.uint32(leaf)
+        while parent[child] != child:
+            above = parent[child]
+            j, flip = source[column[above]], NONE - np.uint64(children[above, 1] == child)
+            if place[j] >= count or asked[place[j]] != j:
+                place[j], asked[count], rows_fail[count], others_fail[count] = count, j, NONE, NONE
+                count += 1
+            rows_fail[place[j]] |= (rows_right[above] ^ flip) & all_rows
+            others_fail[place[j]] |= (others_right[above] ^ flip) & all_others
+            child = above
+        if count >= len(chance):
+            chance = _chances(2 * count + 1)
+
+        # failing[p] is the background rows that fail p columns.
+        failing[0], most, left = all_others, 0, all_rows
+        for k in range(count):
+            left &= ~rows_fail[k] if others_fail[k] == all_others else all_rows
+            failing[most + 1] = NONE
+            for p in range(most, -1, -1):
+                failing[p + 1] |= failing[p] & others_fail[k]
+                failing[p] &= ~others_fail[k]
+            most += failing[most + 1] != NONE
+
+        while left:
+            bit, alike, partners, q = left & (NONE - left), left, all_others, 0
+            for k in range(count):
+                fails = NONE - np.uint64((rows_fail[k] & bit) != NONE)
+                alike &= ~(rows_fail[k] ^ fails)
+                partners &= ~(others_fail[k] & fails)
+                q += fails != NONE
+            left &= ~alike
+            if not partners:
+                continue
+            loss = 0.0
+            for k in range(count):
+                shares[k] = 0.0
+            for p in range(most + 1):
+                these = partners & failing[p]
+                if these:
+                    loss += _count(these) * chance[p, q - 1] if q else 0.0
+                    for k in range(count if p else 0):
+                        shares[k] += _count(these & others_fail[k]) * chance[p - 1, q]
+            for k in range(count):
+                shares[k] = value[leaf] * (shares[k] - loss * ((rows_fail[k] & bit) != NONE))
+            while alike:
+                own = values[_count((alike - ONE) & ~alike)]
+                for k in range(count):
+                    own[np.uint64(asked[k])] += shares[k]
+                alike &= alike - ONE
+
+
+@njit(cache=True, nogil=True)
+def _going_right(across: Floats, nodes: Nodes) -> Ints:
+    children, column, threshold, gap, _ = nodes
+    sets = np.empty(len(column), np.uint64)
+    for node in range(len(column)):
+        if children[node, 0] != node:
+            cells, bits = across[column[node]], NONE
+            for i in range(len(cells)):
+                bits |= np.uint64(goes_right(cells[i], threshold[node], gap[node])) << np.uint64(i)
+            sets[node] = bits
+    return sets
+
+
+@njit(cache=True, nogil=True)
+def _chances(size: int) -> Floats:
+    """[a, b] is a! b! / (a + b + 1)!."""
+    chance = np.empty((size, size))
+    for a in range(size):
+        chance[a, 0] = 1 / (a + 1)
+        for b in range(1, size):
+            chance[a, b] = chance[a, b - 1] * b / (a + b + 1)
+    return chance
+
+
+@njit(inline="always")
+def _first(count: int) -> np.uint64:
+    return ~NONE >> np.uint64(WORD - count)
+
+
+@intrinsic
+def _count(_: Any, bits: Any) -> Any:
+    """How many bits are set, by the processor's own instruction."""
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
