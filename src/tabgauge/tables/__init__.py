@@ -1,7 +1,8 @@
 """Files to frames and back."""
 
 from tabgauge.tables.names import expand_columns, match_columns, resolve_column
-from tabgauge.tables.reading import parse_numbers, read_chunks, read_table
+from tabgauge.tables.numbers import parse_numbers
+from tabgauge.tables.reading import read_chunks, read_table
 from tabgauge.tables.table import ColumnKind, Kinds, Reading, Source, Table
 from tabgauge.tables.writing import check_destination, write_table
 

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
+from tabgauge.tables.table import Request
 
 
 def folded(name: str) -> str:
@@ -89,10 +90,23 @@ def _fitting(wildcard: str, columns: Sequence[str], option: str) -> list[str]:
     return found
 
 
-def check_unique(names: Sequence[str], table: str) -> None:
-    if len(set(names)) < len(names):
-        repeated = [name for name, count in Counter(names).items() if count > 1]
+def final_names(names: Sequence[str], request: Request, table: str) -> list[str]:
+    """Unique names, spelled as in `request.kinds` where they stand for one of its columns."""
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if request.trained is not None:
+        # At prediction time, a column that the model does not read is no reason to stop.
+        needed = match_columns(request.kinds, list(dict.fromkeys(names))).values()
+        repeated = [name for name in repeated if name in needed]
+    if repeated:
         raise InputError(
             f"{table} has more than one column named {quoted(repeated)}. "
             "Give each column its own name."
         )
+    spelling = {found: name for name, found in match_columns(request.kinds, names).items()}
+    unique: dict[str, None] = {}
+    for name in names:
+        name = spelling.get(name, name)
+        while name in unique:
+            name += "_"
+        unique[name] = None
+    return list(unique)

@@ -1,20 +1,26 @@
-"""Files and frames to tables."""
+"""Any source to a table, whole or in chunks."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from tabgauge.tables.names import match_columns
-from tabgauge.tables.table import Kinds, Reading, Source, Table
+from tabgauge.core.errors import InputError
+from tabgauge.tables import frames, limits
+from tabgauge.tables.assembly import assemble, filled_unnamed, named
+from tabgauge.tables.body import data_rows
+from tabgauge.tables.cells import Cells, regrouped
+from tabgauge.tables.delimited import read_delimited
+from tabgauge.tables.gathering import gathered
+from tabgauge.tables.table import ColumnKind, Kinds, Reading, Request, Source, Table
+from tabgauge.tables.workbook import read_workbook
 
 AUTOMATIC = Reading()
-
-
-def parse_numbers(text: pd.Series, decimal: str | None = None) -> np.ndarray:
-    text = text.str.replace(",", ".") if decimal == "," else text
-    return pd.to_numeric(text, errors="coerce").to_numpy(float)
 
 
 def read_table(
@@ -25,34 +31,19 @@ def read_table(
     kinds: Kinds | None = None,
     trained: Reading | None = None,
 ) -> Table:
-    name, first = "the table", 1
-    if isinstance(source, str | Path):
-        path = Path(source)
-        name, first = path.name, 2
-        if path.suffix == ".parquet":
-            frame = pd.read_parquet(path)
-        elif path.suffix.startswith(".xls"):
-            frame = pd.read_excel(path, engine="calamine")
-        else:
-            frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    elif isinstance(source, np.ndarray):
-        frame = pd.DataFrame(source).add_prefix("x")
-    else:
-        frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame.from_arrow(source)
-    frame = frame.reset_index(drop=True).rename(columns=lambda column: str(column).strip())
-    kinds = kinds or {}
-    frame = frame.rename(columns={v: k for k, v in match_columns(kinds, list(frame)).items()})
-    for column in frame:
-        kind = kinds.get(
-            column, {"i": "number", "f": "number", "M": "date"}.get(frame[column].dtype.kind)
-        )
-        if kind == "number":
-            frame[column] = pd.to_numeric(frame[column], errors="coerce").astype(float)
-        elif kind == "date":
-            frame[column] = pd.to_datetime(frame[column])
-        else:
-            frame[column] = frame[column].astype("str")
-    return Table(frame, (), np.arange(len(frame)) + first, reading, name)
+    """Read a local file ("book.xlsx#sheet" names a sheet), a frame or an array.
+
+    `wanted` names help to find the sheet and the header. Columns in `kinds` are read as that kind
+    and get that spelling. `trained` is the training table's `settled`: it decides what this table
+    leaves open, and columns that are not in `kinds` are then passed on unread.
+    """
+    request = Request(reading, tuple(wanted or kinds or ()), kinds or {}, trained)
+    if isinstance(source, np.ndarray):
+        source = frames.as_pandas(source)
+    if isinstance(source, pd.DataFrame) and (table := frames.clean_table(source, request)):
+        return table
+    cells = gathered(lambda: _blocks(source, request, whole=True), request)
+    return assemble(named(cells, request, filled_unnamed(cells)), request, whole=True)
 
 
 def read_chunks(
@@ -64,4 +55,99 @@ def read_chunks(
     trained: Reading | None = None,
     rows: int | None = None,
 ) -> Iterator[Table]:
-    yield read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+    """As `read_table`, in chunks of `rows`; text and Parquet files take constant memory.
+
+    What `kinds` and `trained` leave open is settled by the first chunk that shows it.
+    """
+    if rows is None and not isinstance(source, str | Path):
+        yield read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+        return
+    first = request = Request(reading, tuple(wanted or kinds or ()), kinds or {}, trained)
+    unnamed, order = None, None
+    for cells in regrouped(_blocks(source, request, whole=False), rows):
+        unnamed = filled_unnamed(cells) if unnamed is None else unnamed
+        table = assemble(named(cells, first, unnamed), request, whole=False)
+        if order and table.settled.dates not in (None, order):
+            raise InputError(
+                f"The dates in {table.name} were read as {order} up to row {table.lines[0] - 1}, "
+                f"but later ones are {table.settled.dates}. Give --dates {table.settled.dates}."
+            )
+        order = order or table.settled.dates
+        request = _following(request, table)
+        yield table
+
+
+def _following(request: Request, table: Table) -> Request:
+    """The request under which the next chunk reads as this one did."""
+    settled = table.settled
+    if request.trained is not None:
+        decimal = settled.decimal or request.trained.decimal
+        dates = settled.dates or request.trained.dates
+        return replace(request, trained=replace(request.trained, decimal=decimal, dates=dates))
+    by_dtype: dict[str, ColumnKind] = {"f": "number", "M": "date"}
+    kinds = {
+        str(name): by_dtype.get(dtype.kind, "category")
+        for name, dtype in table.frame.dtypes.items()
+    }
+    reading = replace(
+        request.reading,
+        decimal=settled.decimal,
+        dates=settled.dates,
+        missing=settled.missing,
+        missing_except=settled.missing_except,
+    )
+    return replace(request, reading=reading, kinds=kinds)
+
+
+def _blocks(source: Source, request: Request, whole: bool) -> Iterator[Cells]:
+    if isinstance(source, np.ndarray):
+        source = frames.as_pandas(source)
+    if isinstance(source, pd.DataFrame):
+        yield frames.pandas_cells(source, request)
+    elif isinstance(source, str | Path):
+        try:
+            yield from _file_blocks(str(source), request, whole)
+        except OSError as error:
+            raise InputError(
+                f"{source} could not be opened: {error.strerror or error}. Check its path and "
+                "permissions, and close it in any other program."
+            ) from error
+    elif hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):
+        yield frames.arrow_cells(pa.table(source), frames.NAME)
+    else:
+        raise InputError(
+            "A table is a file's path, a pandas or polars DataFrame or a 2-D NumPy array, "
+            f"not a {type(source).__name__}."
+        )
+
+
+def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
+    path, sheet = _locate(source)
+    if whole:
+        limits.check_file_size(path)
+    with path.open("rb") as file:
+        signature = file.read(4)
+    # Content decides, because exports named .xls are often plain text.
+    if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        yield from data_rows([read_workbook(path, sheet, request)])
+    elif sheet is not None:
+        raise InputError(
+            f"Only workbooks have sheets, and {path.name} is none. Leave out #{sheet}."
+        )
+    elif signature == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        yield from frames.read_parquet(path, whole)
+    else:
+        yield from data_rows(read_delimited(path, request))
+
+
+def _locate(source: str) -> tuple[Path, str | None]:
+    if re.match(r"[A-Za-z][A-Za-z0-9+]+://", source):
+        raise InputError(f"Only local files are read, and {source} is a URL. Download it first.")
+    # The names of files and of sheets may both hold a #.
+    for cut in [len(source), *(mark.start() for mark in re.finditer("#", source))]:
+        path = Path(os.path.expanduser(source[:cut]))  # noqa: PTH111 (Path raises for ~$book.xlsx)
+        if path.is_file():
+            return path, source[cut + 1 :] or None
+    if Path(source).exists():
+        raise InputError(f"{source} is not a regular file. Name a CSV, Excel or Parquet file.")
+    raise InputError(f"There is no file {source}. Check the name and the folder.")

@@ -29,8 +29,8 @@ class Reading:
     """How to read a table. What is None is worked out from the table itself.
 
     `missing` replaces the rule that reads round codes such as -9999 as gaps; `()` or `("none",)`
-    switches that rule off. `missing_in` confines `missing` to some columns, so that a code found
-    in the sensors does not blank a real -200 elsewhere.
+    switches that rule off. The last two fields are not options but what a training table settles:
+    the columns in which such a code is a real value, and the (date, time) pairs that were joined.
     """
 
     encoding: str | None = None
@@ -39,16 +39,19 @@ class Reading:
     dates: str | None = None
     header_row: int | None = None
     missing: tuple[str, ...] | None = None
-    missing_in: tuple[str, ...] | None = None
+    missing_except: tuple[str, ...] = ()
+    joined: tuple[tuple[str, str], ...] | None = None
 
     def __post_init__(self) -> None:
         if self.delimiter in ("tab", "\\t"):
             object.__setattr__(self, "delimiter", "\t")
-        for name in ("missing", "missing_in"):
-            # A reading that was stored as JSON comes back with lists.
-            if (values := getattr(self, name)) is not None:
-                values = [values] if isinstance(values, str | int | float) else values
-                object.__setattr__(self, name, tuple(str(value) for value in values))
+        # A reading that was stored as JSON comes back with lists.
+        if self.missing is not None:
+            values = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
+            object.__setattr__(self, "missing", tuple(str(value).strip() for value in values))
+        if self.joined is not None:
+            object.__setattr__(self, "joined", tuple(tuple(pair) for pair in self.joined))
+        object.__setattr__(self, "missing_except", tuple(self.missing_except))
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
@@ -65,6 +68,23 @@ class Reading:
             raise InputError(f"--dates takes dmy, mdy or ymd, not {self.dates!r}.")
         if self.header_row is not None and self.header_row < 1:
             raise InputError(f"--header-row counts from 1, so it cannot be {self.header_row}.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """All that a caller says about the table it asks for."""
+
+    reading: Reading
+    wanted: tuple[str, ...]
+    kinds: Kinds
+    trained: Reading | None
+
+    def gap_values(self) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
+        """The values to read as gaps (None: find them), and the columns that are exempt."""
+        source = self.trained if self.reading.missing is None else self.reading
+        if source is None:
+            return None, ()
+        return () if source.missing in (None, ("none",)) else source.missing, source.missing_except
 
 
 @dataclass(frozen=True, eq=False)

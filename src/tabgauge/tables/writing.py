@@ -106,7 +106,13 @@ def _write_text(frames: Iterator[pd.DataFrame], write: Callable[[bytes], Any], m
 
 def _text_cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iuf":
-        return pa.array(column, from_pandas=True)
+        numbers = pa.array(column, from_pandas=True)
+        try:
+            # Arrow would write an order number of eleven digits with an exponent.
+            small = (pc.max(pc.abs(numbers)).as_py() or 0) < 2**53
+            return numbers.cast(pa.int64()) if small else numbers
+        except pa.ArrowInvalid:
+            return numbers
     return _defused(pa.array(column.astype("str"), pa.large_string(), from_pandas=True))
 
 
@@ -173,9 +179,16 @@ def _write_workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:
         sheet.row_data_fh.close()
 
 
+class _Exact(float):
+    """XlsxWriter formats numbers to 16 digits, and a float can need 17."""
+
+    def __format__(self, spec: str) -> str:
+        return float.__repr__(self)
+
+
 def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
     if isinstance(value, float) and math.isfinite(value):
-        sheet.write_number(row, column, value)
+        sheet.write_number(row, column, _Exact(value))
     elif pd.isna(value):
         return
     elif isinstance(value, bool):
