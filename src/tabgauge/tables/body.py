@@ -10,22 +10,24 @@ import pyarrow.compute as pc
 from tabgauge.core.findings import listing
 from tabgauge.tables.cells import Cells, as_text, flags, is_text, matching, stacked
 from tabgauge.tables.layout import cell_type
-from tabgauge.tables.names import quoted
+from tabgauge.tables.names import match_columns, quoted
 from tabgauge.tables.notes import finding
+from tabgauge.tables.table import Request
 
 _FOOTER_ROWS = 20
 # These label a summary wherever they stand; the others could be a category, except at the end.
 _SUBTOTAL = r"(?i:sub-? ?total|grand total|소 ?계|합 ?계|총 ?계|총합계):?"
+_SUM = re.compile(rf"{_SUBTOTAL}|(?i:totals?|sum|summe|gesamt|계|총합)[.:]?")
 _TOTAL = re.compile(
-    rf"{_SUBTOTAL}|(?i:totals?|sum|summe|gesamt|average|avg|mean|median|min|max|minimum|maximum"
-    r"|count|std ?(dev)?|stdev|sd|계|총합|전체|평균|표준 ?편차|최[대소][값치]?|최[댓솟]값)[.:]?"
+    rf"{_SUM.pattern}|(?i:average|avg|mean|median|min|max|minimum|maximum"
+    r"|count|std ?(dev)?|stdev|sd|전체|평균|표준 ?편차|최[대소][값치]?|최[댓솟]값)[.:]?"
 )
 _NOTE = re.compile(
     r"[#*※\x1a]|(?i:notes?|source|end|generated|exported|비고|주|출처)\b|\(?\d+ rows"
 )
 
 
-def data_rows(blocks: Iterable[Cells]) -> Iterator[Cells]:
+def data_rows(blocks: Iterable[Cells], request: Request) -> Iterator[Cells]:
     """The blocks without their blank and summary rows. The last block may be empty."""
     held = None
     for block in blocks:
@@ -38,7 +40,7 @@ def data_rows(blocks: Iterable[Cells]) -> Iterator[Cells]:
             yield held
             held = block
     if held is not None:
-        yield _without_footer(held)
+        yield _without_footer(held, request)
 
 
 def _blank(cells: Cells, start: int = 0, among: np.ndarray | None = None) -> np.ndarray:
@@ -71,7 +73,13 @@ def _without_interruptions(cells: Cells) -> Cells:
     return _noted(cells, labelled | comments | headers)
 
 
-def _without_footer(cells: Cells) -> Cells:
+def _without_footer(cells: Cells, request: Request) -> Cells:
+    # A model may know Average as a grade. One prediction too many is better than a lost row.
+    inputs = [
+        name for name, kind in request.kinds.items() if kind == "category" and request.trained
+    ]
+    names = cells.data.column_names
+    graded = {names.index(name) for name in match_columns(inputs, names).values()}
     start = max(len(cells) - 2 * _FOOTER_ROWS, 0)
     rows = list(
         zip(
@@ -82,13 +90,15 @@ def _without_footer(cells: Cells) -> Cells:
     end = len(rows)
     while end > max(len(rows) - _FOOTER_ROWS, 1):
         apart = (np.diff(cells.lines[start:][max(end - 4, 0) : end]) > 1).any()
-        if not _is_footer(rows[end - 1], rows[: end - 1], bool(apart)):
+        if not _is_footer(rows[end - 1], rows[: end - 1], bool(apart), graded):
             break
         end -= 1
     return _noted(cells, np.arange(len(cells)) >= start + end)
 
 
-def _is_footer(row: tuple[str, ...], above: list[tuple[str, ...]], apart: bool) -> bool:
+def _is_footer(
+    row: tuple[str, ...], above: list[tuple[str, ...]], apart: bool, graded: set[int]
+) -> bool:
     filled = [j for j, cell in enumerate(row) if cell]
     first = row[filled[0]]
     earlier = [other[filled[0]] for other in above if other[filled[0]]]
@@ -97,6 +107,7 @@ def _is_footer(row: tuple[str, ...], above: list[tuple[str, ...]], apart: bool) 
     if _TOTAL.fullmatch(first):
         # Among categories such as Min and Max, a last Mean is one more of them.
         categories = sum(bool(_TOTAL.fullmatch(cell)) for cell in earlier) > len(earlier) / 2
+        categories |= filled[0] in graded and not _SUM.fullmatch(first)
         words = {row[j] for j in filled[1:] if cell_type(row[j]) == "word"}
         return not categories and words <= {first}
     if len(filled) > 1 or not (cell_type(first) == "word" or _NOTE.match(first)):

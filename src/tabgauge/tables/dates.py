@@ -127,7 +127,7 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray:
 
 
 def are_compact_dates(name: str, values: np.ndarray) -> bool:
-    """Whether numbers are dates like 20240131. Lot numbers look the same, so the name must agree."""
+    """Whether numbers are dates like 20240131. Lot numbers look alike, so the name must fit."""
     if not _DATE_NAME.search(name):
         return False
     filled = values[~np.isnan(values)]

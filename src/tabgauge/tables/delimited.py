@@ -94,7 +94,7 @@ class _File:
             r'\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', start, re.I
         ):
             raise InputError(
-                f"{self.name} is not delimited text, a workbook or Parquet, whatever its name says. "
+                f"{self.name} is not delimited text, a workbook or Parquet, despite its name. "
                 "Save it as CSV UTF-8 or .xlsx, or give its encoding with --encoding."
             )
         return head
@@ -115,7 +115,7 @@ class _File:
             except csv.Error:
                 raise InputError(
                     f'Line {self.rows_read} of {self.name} opens a quote (") that is not closed '
-                    "where its cell ends, or has a cell of over 131,072 characters. Correct that line."
+                    "where its cell ends, or has a cell of over 131,072 characters. Correct it."
                 ) from None
             yield row
 

@@ -94,10 +94,10 @@ def pandas_cells(frame: pd.DataFrame, request: Request) -> Cells:
     limits.check_columns(frame.shape[1], NAME)
     columns = [_pandas_column(column) for _, column in frame.items()]
     data = pa.Table.from_arrays(columns, names=[_name(name) for name in frame.columns])
-    return arrow_cells(data, NAME)
+    return Cells(data, np.arange(len(frame)) + 1, NAME)
 
 
-def _pandas_column(column: pd.Series) -> pa.Array:
+def _pandas_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
     if column.dtype.kind == "c":
         raise InputError(f"Column {column.name!r} holds complex numbers. Give real ones.")
     if isinstance(column.dtype, pd.SparseDtype):
@@ -106,7 +106,9 @@ def _pandas_column(column: pd.Series) -> pa.Array:
         try:
             array = pa.array(column, from_pandas=True)
             if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
-                return array
+                return _simplified(
+                    array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+                )
         except pa.ArrowException:
             pass
     return column_of(column.tolist())

@@ -54,6 +54,7 @@ class _Head:
         judged = sorted({*range(start + _COLUMNS_JUDGED), *range(len(last))[-10:]})
         judged = [j for j in judged if j < len(last)]
         self.types = {i: {j: cell_type(row[j]) for j in judged} for i, row in rows.items()}
+        self.used = [j for j in judged if last[j]]
         self.measured: dict[int, str] = {}
         for j in judged:
             below = [types[j] for i, types in self.types.items() if i > self.full[0]]
@@ -129,7 +130,7 @@ class _Head:
 
     def _faults(self, layout: Layout) -> tuple[bool, int]:
         named = [name for name in layout.names if name]
-        return len(set(named)) < len(named), sum(not layout.names[j] for j in self.measured)
+        return len(set(named)) < len(named), sum(not layout.names[j] for j in self.used)
 
 
 def find_layout(rows: Sequence[Sequence[str]], request: Request, name: str) -> Layout:

@@ -147,7 +147,9 @@ def _undress(cell: str) -> tuple[str | None, bool, str]:
     """A cell's bare number, whether that is a bound, and its unit."""
     cell = unicodedata.normalize("NFKC", cell.translate(_SIGNS))
     if clock := _DURATION.fullmatch(cell):
-        return f"{int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3]):f}", False, ":"
+        seconds = int(clock[1]) * 3600 + int(clock[2]) * 60 + float(clock[3])
+        # A decimal point here would pass for evidence of the file's decimal mark.
+        return f"{round(seconds * 1e6)}e-6", False, ":"
     parts = _DRESSED.fullmatch(cell)
     # A lone letter against the digits, as in 1A, makes a code more often than a measurement.
     if not parts or re.fullmatch("[A-Za-z]", parts["after"] or ""):

@@ -129,7 +129,7 @@ def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
         signature = file.read(4)
     # Content decides, because exports named .xls are often plain text.
     if signature in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        yield from data_rows([read_workbook(path, sheet, request)])
+        yield from data_rows([read_workbook(path, sheet, request)], request)
     elif sheet is not None:
         raise InputError(
             f"Only workbooks have sheets, and {path.name} is none. Leave out #{sheet}."
@@ -137,7 +137,7 @@ def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
     elif signature == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         yield from frames.read_parquet(path, whole)
     else:
-        yield from data_rows(read_delimited(path, request))
+        yield from data_rows(read_delimited(path, request), request)
 
 
 def _locate(source: str) -> tuple[Path, str | None]:
