@@ -47,7 +47,7 @@ def permutation_losses(
     random, how = np.random.default_rng(seed), how or shuffling(unseen)
     data = unseen.select(model.features)
     positions = data.inputs.positions
-    columns = [[positions[name] for name in group if name in positions] for group in groups]
+    columns = [sorted({positions[name] for name in group if name in positions}) for group in groups]
     size = np.clip(CELLS_PER_BATCH // max(len(positions), 1), FEWEST_BATCH_ROWS, MOST_BATCH_ROWS)
     count = int(np.ceil(len(data) / size))
     # Batches interleave, so that each spans the whole period and all the groups.

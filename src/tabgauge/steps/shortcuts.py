@@ -89,12 +89,11 @@ class _TreeChanges:
 
     @cached_property
     def stairs(self) -> tuple[Ints, Ints, int]:
-        from tabgauge.models.compiled.swapped_trees import parents
         from tabgauge.models.compiled.tree_steps import number_stairs
 
         ordered = self.x.T.copy()
         ordered.sort(axis=1)
-        return number_stairs(self.x, ordered, self.nodes, parents(self.nodes[0]))
+        return number_stairs(self.x, ordered, self.roots, self.nodes)
 
     @cached_property
     def users(self) -> tuple[Ints, Ints]:

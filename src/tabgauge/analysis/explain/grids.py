@@ -20,10 +20,7 @@ class Grid:
 
     @classmethod
     def of(cls, sample: Inputs, column: str, points: int) -> "Grid":
-        if column not in sample.positions:
-            close = difflib.get_close_matches(column, sample.names, 3)
-            hint = f" The closest names are: {', '.join(close)}." if close else ""
-            raise InputError(f"The model does not use a column '{column}'.{hint}")
+        check_column(sample, column)
         if points < 2:
             raise InputError(f"A curve needs at least 2 points; got {points}.")
         kind = sample.kinds[sample.positions[column]]
@@ -37,6 +34,13 @@ class Grid:
             return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
         between = (self.values[1:] + self.values[:-1]) / 2
         return np.where(np.isnan(seen), -1, np.searchsorted(between, seen))
+
+
+def check_column(sample: Inputs, column: str) -> None:
+    if column not in sample.positions:
+        close = difflib.get_close_matches(column, sample.names, 3)
+        hint = f" The closest names are: {', '.join(close)}." if close else ""
+        raise InputError(f"The model does not use a column '{column}'.{hint}")
 
 
 def grid_values(seen: Floats, kind: Kind, points: int) -> Floats:

@@ -124,8 +124,8 @@ def _by_formula(model: Encoded, rows: Inputs, background: Inputs) -> Floats:
         np.add.at(values.T, source, ((x - usual.mean(axis=0)) * function.slopes).T)
         return model.spread * values
 
-    from tabgauge.models.compiled.swapped_trees import parents
-    from tabgauge.models.compiled.tree_shapley import WORD, leaf_shares
+    from tabgauge.models.compiled.bits import WORD
+    from tabgauge.models.compiled.tree_shapley import leaf_shares, parents
 
     assert isinstance(function, Trees)
     nodes, parent = node_arrays(function), parents(function.children)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabgauge.analysis.explain.grids import grid_values
+from tabgauge.analysis.explain.grids import check_column, grid_values
 from tabgauge.analysis.explain.pool import with_donors
 from tabgauge.analysis.explain.results import Sensitivity, Slope
 from tabgauge.core.errors import InputError
@@ -27,6 +27,8 @@ def sensitivity(
         raise InputError(f"Sensitivity is found for one row at a time; got {len(row)} rows.")
     row = row.select(model.features)
     names = model.features if columns is None else columns
+    for name in names:
+        check_column(row, name)
     own, seen = row.select(names), sample.select(names).dense()
     values = own.dense()[0]
     tried = [_tries(values[j], seen[:, j], kind) for j, kind in enumerate(own.kinds)]

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from tabgauge.core.inputs import Bools, Floats, Ints
+from tabgauge.models.compiled.bits import NONE, WORD, append, bit
 
 Nodes = tuple[Ints, Ints, Floats, Bools, Floats]
 """The children, column, threshold, gap_goes_right and value of `Trees`."""
@@ -27,7 +28,7 @@ def tree_changes(
     # Per tree, [0] for the row as it is and [1] for the swap: the leaf, and the columns on the
     # way to it as bits. Columns 64 apart share a bit, which costs only a needless walk.
     leaf, asked = np.empty((2, count), np.uint32), np.empty((2, count), np.uint64)
-    waiting, total = np.empty(count + 1, np.uint32), 0.0
+    waiting, total = np.empty(count, np.uint32), 0.0
     for i in range(len(row)):
         if i == 0 or row[i] != row[i - 1]:
             for column in range(len(cells)):
@@ -47,14 +48,14 @@ def tree_changes(
         for column in columns[resumes[i] : stop[i]]:
             if cells[column] != x[donor[i], column]:
                 cells[column] = x[donor[i], column]
-                for tree in user[edges[column] : edges[column + 1]]:
-                    hit = (asked[1, tree] >> np.uint64(column & 63)) & np.uint64(1)
-                    asked[1, tree] &= hit - np.uint64(1)
-                    waiting[stale] = tree
-                    stale += np.int64(hit)
-        for tree in waiting[:stale]:
-            total -= value[leaf[1, tree]]
-            leaf[1, tree] = roots[tree]
+                for first in range(edges[column], edges[column + 1], WORD):
+                    wave, hit = user[first : min(first + WORD, edges[column + 1])], NONE
+                    for k, tree in enumerate(wave):
+                        hit |= bit((asked[1, tree] & bit(1, column % WORD)) != NONE, k)
+                    before, stale = stale, append(wave, hit, waiting, stale)
+                    for tree in waiting[before:stale]:
+                        total -= value[leaf[1, tree]]
+                        leaf[1, tree], asked[1, tree] = roots[tree], NONE
         total += _descend(cells, nodes, waiting, stale, leaf[1], asked[1])
         changes[i] = total
     return changes
@@ -68,28 +69,18 @@ def _descend(
     children, column, threshold, gap, value = nodes
     total = 0.0
     while count:
-        moving = np.uint64(0)
-        for tree in waiting[:count]:
-            node = at[tree]
-            about = column[node]
-            child = children[node, goes_right(cells[about], threshold[node], gap[node])]
-            at[tree], waiting[moving] = child, tree
-            asked[tree] |= np.uint64(1) << np.uint64(about & 63)
-            is_split = children[child, 0] != child
-            moving += np.uint64(is_split)
-            # Only a leaf has a value other than zero.
-            total += value[child]
-        count = np.int64(moving)
+        moving = 0
+        for first in range(0, count, WORD):
+            wave, going = waiting[first : min(first + WORD, count)], NONE
+            for i, tree in enumerate(wave):
+                node = at[tree]
+                about = column[node]
+                child = children[node, goes_right(cells[about], threshold[node], gap[node])]
+                at[tree] = child
+                asked[tree] |= bit(1, about % WORD)
+                going |= bit(children[child, 0] != child, i)
+                # Only a leaf has a value other than zero.
+                total += value[child]
+            moving = append(wave, going, waiting, moving)
+        count = moving
     return total
-
-
-@njit(cache=True, nogil=True)
-def parents(children: Ints) -> Ints:
-    """A root is its own parent."""
-    parent = np.empty(len(children), np.uint32)
-    for node in range(len(children)):
-        parent[node] = node
-    for node in range(len(children)):
-        if children[node, 0] != node:
-            parent[children[node, 0]] = parent[children[node, 1]] = node
-    return parent

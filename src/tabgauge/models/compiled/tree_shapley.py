@@ -6,17 +6,12 @@ row does, each of the p gains (p-1)! q! / (p+q)! of the leaf, and each of the q 
 p! (q-1)! / (p+q)!. Sets of rows are the bits of one word, and rows that fail alike share the work.
 """
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numba.extending import intrinsic
 
 from tabgauge.core.inputs import Floats, Ints
+from tabgauge.models.compiled.bits import NONE, ONE, bit, count_bits, first_bits, lowest_bit
 from tabgauge.models.compiled.swapped_trees import Nodes, goes_right
-
-WORD = 64
-NONE, ONE = np.uint64(0), np.uint64(1)
 
 
 @njit(cache=True, nogil=True)
@@ -28,7 +23,7 @@ def leaf_shares(
     `rows` and `others` are transposed, and `source` is the input column of each of their rows.
     """
     children, column, _, _, value = nodes
-    all_rows, all_others = _first(rows.shape[1]), _first(others.shape[1])
+    all_rows, all_others = first_bits(rows.shape[1]), first_bits(others.shape[1])
     rows_right, others_right = _going_right(rows, nodes), _going_right(others, nodes)
     width = values.shape[1]
     # Per input column on the way to the leaf: which it is, and who fails it.
@@ -63,9 +58,9 @@ def leaf_shares(
             most += failing[most + 1] != NONE
 
         while left:
-            bit, alike, partners, q = left & (NONE - left), left, all_others, 0
+            first, alike, partners, q = left & (NONE - left), left, all_others, 0
             for k in range(count):
-                fails = NONE - np.uint64((rows_fail[k] & bit) != NONE)
+                fails = NONE - np.uint64((rows_fail[k] & first) != NONE)
                 alike &= ~(rows_fail[k] ^ fails)
                 partners &= ~(others_fail[k] & fails)
                 q += fails != NONE
@@ -78,16 +73,24 @@ def leaf_shares(
             for p in range(most + 1):
                 these = partners & failing[p]
                 if these:
-                    loss += _count(these) * chance[p, q - 1] if q else 0.0
+                    loss += count_bits(these) * chance[p, q - 1] if q else 0.0
                     for k in range(count if p else 0):
-                        shares[k] += _count(these & others_fail[k]) * chance[p - 1, q]
+                        shares[k] += count_bits(these & others_fail[k]) * chance[p - 1, q]
             for k in range(count):
-                shares[k] = value[leaf] * (shares[k] - loss * ((rows_fail[k] & bit) != NONE))
+                shares[k] = value[leaf] * (shares[k] - loss * ((rows_fail[k] & first) != NONE))
             while alike:
-                own = values[_count((alike - ONE) & ~alike)]
+                own = values[lowest_bit(alike)]
                 for k in range(count):
                     own[np.uint64(asked[k])] += shares[k]
                 alike &= alike - ONE
+
+
+def parents(children: Ints) -> Ints:
+    """A root is its own parent."""
+    parent = np.arange(len(children), dtype=np.uint32)
+    splits = np.flatnonzero(children[:, 0] != parent)
+    parent[children[splits]] = splits[:, None]
+    return parent
 
 
 @njit(cache=True, nogil=True)
@@ -98,7 +101,7 @@ def _going_right(across: Floats, nodes: Nodes) -> Ints:
         if children[node, 0] != node:
             cells, bits = across[column[node]], NONE
             for i in range(len(cells)):
-                bits |= np.uint64(goes_right(cells[i], threshold[node], gap[node])) << np.uint64(i)
+                bits |= bit(goes_right(cells[i], threshold[node], gap[node]), i)
             sets[node] = bits
     return sets
 
@@ -112,14 +115,3 @@ def _chances(size: int) -> Floats:
         for b in range(1, size):
             chance[a, b] = chance[a, b - 1] * b / (a + b + 1)
     return chance
-
-
-@njit(inline="always")
-def _first(count: int) -> np.uint64:
-    return ~NONE >> np.uint64(WORD - count)
-
-
-@intrinsic
-def _count(_: Any, bits: Any) -> Any:
-    """How many bits are set, by the processor's own instruction."""
-    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])

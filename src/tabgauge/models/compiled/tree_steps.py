@@ -4,18 +4,22 @@ A swap of a single column is then a look-up, however many values are tried. Each
 are numbered by stair, and all columns' stairs stand in one line.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
-from tabgauge.core.inputs import Floats, Ints
+from tabgauge.core.inputs import Bools, Floats, Ints
+from tabgauge.models.compiled.bits import NONE, ONE, WORD, append, bit, first_bits
 from tabgauge.models.compiled.swapped_trees import Nodes, SwapArrays, goes_right
 
-# What is known of the branch into a node: the column asked about, and the stairs that get there.
-COLUMN, LOW, HIGH, GAP = range(4)
+# What is known of the branch into a node: its tree, its column, and the stairs that get there.
+TREE, COLUMN, LOW, HIGH, GAP = range(5)
+HALF = np.uint64(32)
 
 
 @njit(cache=True, nogil=True)
-def number_stairs(x: Floats, ordered: Floats, nodes: Nodes, parent: Ints) -> tuple[Ints, Ints, int]:
+def number_stairs(x: Floats, ordered: Floats, roots: Ints, nodes: Nodes) -> tuple[Ints, Ints, int]:
     """Each cell's stair, each node's branch, and the count of stairs.
 
     `ordered` holds each column of `x` as a sorted row. A branch's GAP is 0 if no gap gets there.
@@ -40,20 +44,36 @@ def number_stairs(x: Floats, ordered: Floats, nodes: Nodes, parent: Ints) -> tup
             rank = rows if np.isnan(x[i, j]) else _count_at_most(ordered[j], x[i, j]) - 1
             cells[i, j] = stair[j, rank]
 
-    branch = np.zeros((len(column), 4), np.uint32)
-    for node in range(len(column)):
-        j, low, high, child = column[parent[node]], 0, rows, np.uint32(node)
-        has_gap = np.isnan(ordered[j, rows - 1])
-        while parent[child] != child:
-            above = parent[child]
-            if column[above] == j:
-                is_right = children[above, 1] == child
-                low = max(low, cut[above]) if is_right else low
-                high = high if is_right else min(high, cut[above])
-                has_gap &= gap[above] == is_right
-            child = above
-        branch[node, COLUMN], branch[node, GAP] = j, stair[j, rows] * has_gap
-        branch[node, LOW], branch[node, HIGH] = stair[j, low], stair[j, max(low, high)]
+    # After the nodes comes one branch per column that all its stairs get through.
+    branch = np.zeros((len(column) + width, 5), np.uint32)
+    latest = np.empty(width, np.int64)
+    for j in range(width):
+        whole = latest[j] = len(column) + j
+        branch[whole, LOW], branch[whole, HIGH] = stair[j, 0], stair[j, rows]
+        branch[whole, GAP] = stair[j, rows] * np.isnan(ordered[j, rows - 1])
+    # Depth first. An entry sets a column's latest branch, and may go on into a node.
+    stack = np.empty((2 * len(column) + 2, 3), np.int64)
+    for tree, root in enumerate(roots):
+        branch[root, TREE] = tree
+        stack[0, 0], stack[0, 1], stack[0, 2], size = 0, latest[0], root, 1
+        while size:
+            size -= 1
+            latest[stack[size, 0]], node = stack[size, 1], stack[size, 2]
+            if node < 0 or children[node, 0] == node:
+                continue
+            j = column[node]
+            above = latest[j]
+            low, high = branch[above, LOW], branch[above, HIGH]
+            middle = min(max(stair[j, cut[node]], low), high)
+            stack[size, 0], stack[size, 1], stack[size, 2] = j, above, -1
+            for side in range(2):
+                child = children[node, side]
+                branch[child, TREE], branch[child, COLUMN] = tree, j
+                branch[child, LOW], branch[child, HIGH] = (middle, high) if side else (low, middle)
+                branch[child, GAP] = branch[above, GAP] * (gap[node] == side)
+                size += 1
+                stack[size, 0], stack[size, 1], stack[size, 2] = j, child, child
+            size += 1
     return cells, branch, count + 1
 
 
@@ -64,80 +84,102 @@ def stair_changes(
     """For swaps of one column each."""
     row, donor, start, _, _, columns = swaps
     cells, branch, count = stairs
+    # A branch is worth following only if it leads to a stair that some swap asks for.
+    below = np.zeros(count + 1, np.uint32)
+    for i in range(len(row)):
+        below[cells[donor[i], columns[start[i]]] + 1] = 1
+    for stair in range(count):
+        below[stair + 1] += below[stair]
+    is_tried = np.empty(len(branch), np.bool_)
+    for node in range(len(branch)):
+        low, high, gap = branch[node, LOW], branch[node, HIGH], branch[node, GAP]
+        is_tried[node] = (below[high] > below[low]) | ((gap > 0) & (below[gap + 1] > below[gap]))
+
     changes, heights = np.empty(len(row)), np.empty(count)
-    wanted = np.zeros(x.shape[1], np.uint8)
     # No node is reached twice for one row, so this is room enough.
-    queue = np.empty((len(branch) + 2, 3), np.uint32)
-    work = np.empty((len(branch) + 2, 3), np.uint32)
+    queue, work = np.empty(len(branch), np.uint64), np.empty(len(branch), np.uint64)
     first = 0
     while first < len(row):
         last = first
         while last < len(row) and row[last] == row[first]:
-            wanted[columns[start[last]]] = 1
             last += 1
-        _build(x[row[first]], roots, nodes, branch, wanted, queue, work, heights)
+        _climb(x[row[first]], roots, nodes, branch, is_tried, queue, work, heights)
         for i in range(first, last):
             j = columns[start[i]]
             changes[i] = heights[cells[donor[i], j]] - heights[cells[row[i], j]]
-            wanted[j] = 0
         first = last
     return changes
 
 
-@njit(inline="always")
-def _build(
+@njit(cache=True, nogil=True)
+def _climb(
     cells: Floats,
     roots: Ints,
     nodes: Nodes,
     branch: Ints,
-    wanted: Ints,
+    is_tried: Bools,
     queue: Ints,
     work: Ints,
     heights: Floats,
 ) -> None:
-    """Queues stand in for recursion, and their ends move by 0 or 1, so that nothing is guessed."""
+    """Set one row's `heights`, which are right for its own stairs and for those that are tried.
+
+    Queues stand in for recursion, so that the processor has no jump to guess. An entry holds a
+    node in its lower half.
+    """
     children, column, threshold, gap, value = nodes
-    one, plain = np.uint64(1), np.empty(len(roots))
+    plain, found = np.empty(len(roots)), np.empty((3, WORD), np.uint64)
+    ahead, aside, ends = found[0], found[1], found[2]
+
+    def fork(node: Any) -> Any:
+        side = goes_right(cells[column[node]], threshold[node], gap[node])
+        return children[node, side], children[node, side ^ ONE]
 
     # Follow the row's own paths. Each branch that is not taken begins a detour.
-    head, tail, detours = np.uint64(0), np.uint64(len(roots)), np.uint64(0)
+    head, tail, detours = 0, len(roots), 0
     for tree in range(len(roots)):
-        work[tree, 0], work[tree, 1] = roots[tree], tree
+        work[tree] = roots[tree]
     while head < tail:
-        node, owner = work[head, 0], work[head, 1]
-        side = goes_right(cells[column[node]], threshold[node], gap[node])
-        taken, other = children[node, side], children[node, side ^ one]
-        plain[owner] = value[taken]
-        work[tail, 0], work[tail, 1] = taken, owner
-        queue[detours, 0], queue[detours, 1], queue[detours, 2] = other, other, owner
-        head += one
-        tail += np.uint64(children[taken, 0] != taken)
-        detours += np.uint64(wanted[column[node]] & (taken != node))
+        wave, going, turning = work[head : min(head + WORD, tail)], NONE, NONE
+        for i in range(len(wave)):
+            taken, other = fork(wave[i])
+            ahead[i], aside[i] = taken, other | other << HALF
+            going |= bit(children[taken, 0] != taken, i)
+            turning |= bit(is_tried[other] & (taken != other), i)
+        head += len(wave)
+        tail = append(ahead, going, work, tail)
+        detours = append(aside, turning, queue, detours)
+        for leaf in ends[: append(ahead, ~going & first_bits(len(wave)), ends, 0)]:
+            plain[branch[leaf, TREE]] = value[leaf]
 
     # A detour follows the row, except that it goes both ways when asked about its own column.
-    head, tail, leaves = np.uint64(0), detours, np.uint64(0)
+    # Its upper half is the last such branch.
+    head, tail, leaves = 0, detours, 0
     while head < tail:
-        node, via, owner = queue[head, 0], queue[head, 1], queue[head, 2]
-        side = goes_right(cells[column[node]], threshold[node], gap[node])
-        taken, other = children[node, side], children[node, side ^ one]
-        is_split, forks = taken != node, column[node] == branch[via, COLUMN]
-        work[leaves, 0], work[leaves, 1], work[leaves, 2] = node, via, owner
-        leaves += np.uint64(not is_split)
-        queue[tail, 0], queue[tail, 1], queue[tail, 2] = taken, taken if forks else via, owner
-        tail += np.uint64(is_split)
-        queue[tail, 0], queue[tail, 1], queue[tail, 2] = other, other, owner
-        tail += np.uint64(is_split & forks)
-        head += one
+        wave, going, turning, ended = queue[head : min(head + WORD, tail)], NONE, NONE, NONE
+        for i in range(len(wave)):
+            node, via = np.uint32(wave[i]), np.uint32(wave[i] >> HALF)
+            taken, other = fork(node)
+            forks = (column[node] == branch[via, COLUMN]) & (taken != other)
+            via = np.uint32(via + forks * (taken - via))
+            ahead[i], aside[i] = taken | via << HALF, other | other << HALF
+            going |= bit(is_tried[via], i)
+            ended |= bit(children[taken, 0] == taken, i)
+            turning |= bit(forks & is_tried[other], i)
+        head += len(wave)
+        tail = append(aside, turning, queue, append(ahead, going & ~ended, queue, tail))
+        leaves = append(ahead, going & ended, work, leaves)
 
     for stair in range(len(heights)):
         heights[stair] = 0.0
-    for at in range(leaves):
-        via, rise = work[at, 1], value[work[at, 0]] - plain[work[at, 2]]
+    for entry in work[:leaves]:
+        via = entry >> HALF
+        rise = value[np.uint32(entry)] - plain[branch[via, TREE]]
         heights[branch[via, LOW]] += rise
         heights[branch[via, HIGH]] -= rise
         if branch[via, GAP]:
             heights[branch[via, GAP]] += rise
-            heights[branch[via, GAP] + one] -= rise
+            heights[branch[via, GAP] + ONE] -= rise
     height = 0.0
     for stair in range(len(heights)):
         height += heights[stair]

@@ -1,0 +1,47 @@
+"""Sets of up to 64 things as the bits of one word."""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import intrinsic
+
+from tabgauge.core.inputs import Ints
+
+WORD = 64
+NONE, ONE = np.uint64(0), np.uint64(1)
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """By the processor's own instruction."""
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@njit
+def lowest_bit(bits: np.uint64) -> np.uint64:
+    return count_bits((bits - ONE) & ~bits)
+
+
+@njit
+def first_bits(count: int) -> np.uint64:
+    return ~NONE >> np.uint64(WORD - count)
+
+
+@njit
+def bit(is_set: Any, place: int) -> np.uint64:
+    return np.uint64(is_set) << np.uint64(place)
+
+
+@njit
+def append(found: Ints, chosen: np.uint64, queue: Ints, end: int) -> int:
+    """Copy the chosen entries to the queue, and return its new end.
+
+    Choosing first and copying later is twice as fast as one loop, in which each step would wait
+    to learn where the last one wrote.
+    """
+    while chosen:
+        queue[np.uint64(end)] = found[lowest_bit(chosen)]
+        chosen &= chosen - ONE
+        end += 1
+    return end
