@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from tabgauge.core.inputs import Bools, Floats, Ints
-from tabgauge.tables.reading import parse_numbers
+from tabgauge.tables import parse_numbers
 
 TOLERANCE = 0.01
 TOTALS = (100.0, 1.0)

@@ -1,30 +1,17 @@
 """The optional table of what is known about each ingredient."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from tabgauge.core.errors import InputError
-from tabgauge.core.stored import Stored
+from tabgauge.tables import read_table
 from tabgauge.tables.names import quoted
-from tabgauge.tables.reading import read_table
 from tabgauge.tables.table import Reading, Source
 
 MOST_FAMILIES = 100
 
-
-@dataclass(frozen=True, repr=False)
-class Ingredients(Stored):
-    """Each code's properties, standardised, and a 0 or 1 for each family."""
-
-    codes: tuple[str, ...]
-    traits: tuple[str, ...]
-    values: tuple[tuple[float, ...], ...]
-    """One tuple per code."""
-
-    def __repr__(self) -> str:
-        return f"{len(self.codes)} ingredients with {len(self.traits)} traits"
+Ingredients = tuple[tuple[str, tuple[float, ...]], ...]
+"""Pairs of a code and its traits: standardised properties, and a 0 or 1 for each family."""
 
 
 def read_ingredients(source: Source, reading: Reading) -> Ingredients:
@@ -53,4 +40,4 @@ def read_ingredients(source: Source, reading: Reading) -> Ingredients:
             "property, or a column of families with at least two ingredients in a family."
         )
     values = np.column_stack(list(traits.values())).astype(float).round(6)
-    return Ingredients(tuple(frame.index), tuple(traits), tuple(map(tuple, values.tolist())))
+    return tuple(zip(frame.index, map(tuple, values.tolist()), strict=True))

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tabgauge.core.errors import InputError
+from tabgauge.tables import read_table
 from tabgauge.tables.names import expand_columns, match_columns, quoted
-from tabgauge.tables.reading import read_table
 from tabgauge.tables.recipes.amounts import TOTALS, Cells, is_near
 from tabgauge.tables.table import Kinds, Reading, Source, Table
 

@@ -10,8 +10,8 @@ import pandas as pd
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding
 from tabgauge.core.inputs import Bools, Inputs, Ints
+from tabgauge.tables import read_table
 from tabgauge.tables.names import expand_columns, folded, match_columns, quoted
-from tabgauge.tables.reading import read_table
 from tabgauge.tables.recipes import notes
 from tabgauge.tables.recipes.amounts import Cells, Shares, to_shares
 from tabgauge.tables.recipes.lines import Lines, one_row_per_recipe, read_lines
