@@ -4,5 +4,8 @@ Only `epoch` and `runtime` import JAX, and they are imported when training start
 """
 
 from tabgauge.models.neural.mlp import Mlp
+from tabgauge.models.neural.tabnet import TabNet
+from tabgauge.models.neural.transformer import Transformer
+from tabgauge.models.neural.wide_deep import WideDeep
 
-__all__ = ["Mlp"]
+__all__ = ["Mlp", "TabNet", "Transformer", "WideDeep"]

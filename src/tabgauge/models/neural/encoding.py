@@ -33,6 +33,12 @@ class NetworkEncoder(Encoder):
         )
         return x.astype(np.float32)
 
+    def owners(self, layout: "Layout", embedding_size: int) -> Floats:
+        """Shape (features, network inputs): 1 where the input comes from the feature."""
+        numbers = np.pad(self.source[: self.numbers], (0, layout.numbers - self.numbers))
+        source = np.r_[numbers, self.source[self.numbers :].repeat(embedding_size)]
+        return (np.arange(max(len(self.features), 1))[:, None] == source).astype(np.float32)
+
 
 @dataclass(frozen=True)
 class Layout(Stored):

@@ -31,6 +31,9 @@ class Curve(Stored):
     best_epoch: int
 
 
+UNTRAINED = Curve((), (), (), 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Ensemble(Function):
     """Networks that differ only in their seed. Each array's first axis runs over them."""
@@ -74,7 +77,7 @@ class NetworkModel(Encoded):
 
     encoder: NetworkEncoder
     function: Ensemble
-    curve: Curve | None = None
+    curve: Curve = UNTRAINED
 
     @property
     def head(self) -> Head:
@@ -101,8 +104,14 @@ class NetworkModel(Encoded):
     def predict(self, inputs: Inputs) -> Floats:
         return self.head.middle(self.pooled(inputs))[:, 0]
 
-    def forecast(self, inputs: Inputs, target: int = 0) -> Forecast:
-        members = self.outputs(inputs)[:, :, target]
+    def forecast(self, inputs: Inputs) -> Forecast:
+        return self.forecasts(inputs)[0]
+
+    def forecasts(self, inputs: Inputs) -> list[Forecast]:
+        """One per target."""
+        return [self._forecast(members) for members in np.moveaxis(self.outputs(inputs), 2, 0)]
+
+    def _forecast(self, members: Floats) -> Forecast:
         out = self.head.pooled(members)
         value = self.head.middle(out)
         if self.head.kind == "point":

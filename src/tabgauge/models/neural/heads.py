@@ -143,3 +143,7 @@ class Head(Stored):
     @property
     def band_levels(self) -> tuple[float, float]:
         return (self.levels[0], self.levels[-1]) if self.kind == "quantile" else (0.1, 0.9)
+
+    @property
+    def band_coverage(self) -> float:
+        return round(self.band_levels[1] - self.band_levels[0], 12)

@@ -8,7 +8,7 @@ import numpy as np
 
 Array = Any
 Tensors = dict[str, Array]
-Activation = Literal["relu", "leaky_relu", "tanh", "silu"]
+Activation = Literal["relu", "leaky_relu", "tanh", "swish"]
 
 LEAK = 0.1
 NORM_MOMENTUM = 0.1
@@ -36,7 +36,7 @@ class Pass:
     masks: list[Array] = field(default_factory=list)
 
     def weight(
-        self, name: str, shape: tuple[int, ...], within: float = 0, mean: float = 0
+        self, name: str, shape: tuple[int, ...], within: Array = 0, mean: Array = 0
     ) -> Array:
         if self.rng is not None and name not in self.weights:
             self.weights[name] = (mean + self.rng.uniform(-within, within, shape)).astype("f4")
@@ -54,16 +54,18 @@ class Pass:
         table = self.weight(f"{name}.table", (vocabulary, width), 0.1)
         return self.xp.where(codes[..., None] > 0, table[codes], 0)
 
-    def activate(self, x: Array, activation: Activation) -> Array:
+    def activate(self, name: str, x: Array, activation: Activation) -> Array:
         match activation:
             case "relu":
-                return x * (x > 0)
+                return relu(x)
             case "leaky_relu":
                 return self.xp.maximum(x, LEAK * x)
             case "tanh":
                 return self.xp.tanh(x)
-            case "silu":
-                return x * sigmoid(x, self.xp)
+            case "swish":
+                # Each unit learns its sharpness: smooth suits some tables, and kinks suit others.
+                sharpness = self.weight(f"{name}.sharpness", x.shape[-1:], 0.75, mean=0.75)
+                return x * sigmoid(x * self.xp.exp(sharpness), self.xp)
 
     def dropout(self, x: Array) -> Array:
         if "dropout" not in self.rates:
@@ -94,6 +96,10 @@ class Pass:
     def _affine(self, name: str, x: Array) -> Array:
         shape = x.shape[-1:]
         return x * self.weight(f"{name}.gain", shape, mean=1) + self.weight(f"{name}.shift", shape)
+
+
+def relu(x: Array) -> Array:
+    return x * (x > 0)
 
 
 def sigmoid(x: Array, xp: Any) -> Array:

@@ -1,49 +1,23 @@
-"""A multilayer perceptron. Its defaults follow RealMLP (Holzmüller et al. 2024), made smaller."""
+"""A multilayer perceptron. Its defaults borrow from RealMLP (Holzmüller et al. 2024)."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
 from typing import ClassVar
 
+import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
+from tabgauge.core.inputs import Floats
 from tabgauge.models.neural.encoding import Layout
 from tabgauge.models.neural.layers import Activation, Array, Pass, wave
-from tabgauge.models.neural.network import Network, Positive, Rate, Strength
+from tabgauge.models.neural.network import Positive, Rate, Strength
+from tabgauge.models.neural.stack import Stack
 
 # Under Adam, a weight that is multiplied by this learns that many times as fast.
-SCALE_PACE = 6.0
-WAVE_PACE = 1.0
-WAVE_START = 0.2
-WAVE_GAIN = 0.5
-MOST_WAVES = 128
-
-
-@dataclass(frozen=True)
-class Stack(Network):
-    """A network with dense layers."""
-
-    layers: tuple[PositiveInt, ...] = (128, 128, 128)
-    activation: Activation = "relu"
-    batch_norm: bool = False
-    embedding_size: PositiveInt = 8
-    """Of an embedded category."""
-
-    def deep(
-        self, net: Pass, parts: list[Array], codes: Array, layout: Layout, width: int
-    ) -> Array:
-        if layout.codes:
-            embedded = net.embed("categories", codes, layout.vocabulary, self.embedding_size)
-            parts = [*parts, embedded.reshape(len(codes), layout.codes * self.embedding_size)]
-        x = net.xp.concatenate(parts, axis=1)
-        for number, size in enumerate(self.layers):
-            x = net.dense(f"layer{number}", x, size)
-            if self.batch_norm:
-                x = net.batch_norm(f"norm{number}", x)
-            x = net.dropout(net.activate(x, self.activation))
-        return net.dense("last", x, width)
-
-    def seconds_per_row(self, columns: int) -> float:
-        return 5e-7 + 8e-11 * sum(a * b for a, b in pairwise((columns + 64, *self.layers)))
+SCALE_PACE = 3.0
+MOST_WAVES, MOST_WAVES_PER_COLUMN = 128, 8
+# In turns per interquartile range, at the start.
+SLOWEST, FASTEST = 0.05, 0.6
 
 
 @dataclass(frozen=True)
@@ -51,30 +25,39 @@ class Mlp(Stack):
     name: ClassVar = "mlp"
     pads_columns: ClassVar = True
     space: ClassVar = {
-        "learning_rate": (2e-3, 5e-3, 1e-2, 2e-2),
-        "weight_decay": (0.01, 0.05, 0.2, 0.5),
+        "learning_rate": (0.002, 0.007, 0.015),
+        "weight_decay": (0.03, 0.15, 0.5),
+        "dropout": (0.03, 0.1, 0.25),
         "schedule": ("cosine", "cyclic"),
     }
 
     members: PositiveInt = 4
-    learning_rate: Positive = 1e-2
-    weight_decay: Strength = 0.1
-    dropout: Rate = 0.0
-    activation: Activation = "silu"
+    learning_rate: Positive = 0.007
+    weight_decay: Strength = 0.15
+    dropout: Rate = 0.1
+    activation: Activation = "swish"
     waves: NonNegativeInt | None = None
     """Each number is also given as this many sines of it, with learned frequency and phase."""
     column_scales: bool = True
-    """Whether to learn a factor for each column, which lets the network mute some."""
+    """Whether to learn a factor for each input, which lets the network mute some."""
 
     def forward(self, net: Pass, numbers: Array, codes: Array, layout: Layout, width: int) -> Array:
-        columns, parts = layout.numbers, [numbers]
-        count = min(MOST_WAVES // max(columns, 1), 8) if self.waves is None else self.waves
+        count = self.waves
+        if count is None:
+            count = min(MOST_WAVES // max(layout.numbers, 1), MOST_WAVES_PER_COLUMN)
+        x, (bands, gains) = numbers, _bands(layout.numbers, count)
         if count:
-            frequency = net.weight("waves.frequency", (count * columns,), WAVE_START / WAVE_PACE)
-            phase = net.weight("waves.phase", (count * columns,), 0.5)
-            turns = net.xp.tile(numbers, (1, count)) * (WAVE_PACE * frequency) + phase
-            parts = [numbers, WAVE_GAIN * wave(turns, net.xp)]
+            frequency = net.weight("waves.frequency", bands.shape, 0.3 * bands, bands)
+            phase = net.weight("waves.phase", bands.shape, 0.5)
+            waves = wave(net.xp.tile(numbers, (1, count)) * frequency + phase, net.xp)
+            x = net.xp.concatenate([numbers, waves], axis=1)
         if self.column_scales:
-            x = net.xp.concatenate(parts, axis=1)
-            parts = [x * (1 + SCALE_PACE * net.weight("columns.scale", x.shape[1:]))]
-        return self.deep(net, parts, codes, layout, width)
+            gains = SCALE_PACE * net.weight("scales", gains.shape, mean=gains / SCALE_PACE)
+        return self.deep(net, self.with_categories(net, x * gains, codes, layout), width)
+
+
+@cache
+def _bands(columns: int, count: int) -> tuple[Floats, Floats]:
+    """The waves' first frequencies, and each input's first factor. Fast waves start faint."""
+    bands = np.geomspace(SLOWEST, FASTEST, count, dtype="f4").repeat(columns)
+    return bands, np.r_[np.ones(columns, "f4"), 0.25 * SLOWEST / bands]

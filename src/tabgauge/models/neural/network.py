@@ -46,6 +46,7 @@ class Network(Candidate):
 
     scaling: Scaling = "robust"
     categories: Categories = "auto"
+    embedding_size: PositiveInt = 8
     standardise_target: bool = True
 
     members: PositiveInt = 1
@@ -53,7 +54,7 @@ class Network(Candidate):
     optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
     learning_rate: Positive = 3e-3
     schedule: Schedule = "cosine"
-    beta2: Level = 0.99
+    beta2: Level = 0.999
     weight_decay: Strength = 0.01
     """Decoupled under AdamW; otherwise the factor of an L2 penalty."""
     dropout: Rate = 0.0
@@ -95,6 +96,13 @@ class Network(Candidate):
     def facts(self, encoder: NetworkEncoder, layout: Layout, train: Examples) -> Tensors:
         """Arrays that `forward` needs and does not learn."""
         return {}
+
+    def with_categories(self, net: Pass, x: Array, codes: Array, layout: Layout) -> Array:
+        if not layout.codes:
+            return x
+        embedded = net.embed("categories", codes, layout.vocabulary, self.embedding_size)
+        flat = embedded.reshape(len(x), layout.codes * self.embedding_size)
+        return net.xp.concatenate([x, flat], axis=1)
 
     def rows_at_once(self, layout: Layout) -> int:
         return 512
@@ -166,7 +174,7 @@ class SettledNetwork(Learner):
     """A network whose number of epochs was found on the inner folds, with the curve from there."""
 
     network: Network
-    curve: Curve | None
+    curve: Curve
 
     def fit(self, train: Dataset, context: Context) -> NetworkModel:
         return self.network.trained(Examples.of(train), context.seed, self.curve)
