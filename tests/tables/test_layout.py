@@ -32,6 +32,9 @@ SAVED = {
     "spaces": CLEAN.replace(",", " , "),
     "space before quotes": CLEAN.replace(",980", ', "980"'),
     "units": f"{HEADER}\n,°C,[cP]\n{BODY}",
+    "no units": f"{HEADER}\n,-,-\n{BODY}",
+    "a dated line above": "Line,A,2024-01-02\n" + CLEAN,
+    "stray characters": CLEAN.replace("가나", "\xa0가나\0"),
     "second names": f"{HEADER}\nlot,temperature,viscosity\n{BODY}",
     "groups": f",공정,품질\n{CLEAN}",
     "total": CLEAN + "합계,3190.75,12.75\n",
@@ -127,6 +130,11 @@ def test_two_columns_with_one_name(read):
 def test_names_stay_as_written(read):
     table = read('점도[cP],"a,b",t:1,a b,a_b,prediction,base\n1,2,3,4,5,6,7\n')
     assert list(table.frame) == ["점도[cP]", "a,b", "t:1", "a b", "a_b", "prediction", "base"]
+
+
+def test_a_first_row_of_words_under_an_id_is_data(read):
+    table = read("id,a,b\nr1,q.s.,trace\nr2,2,3\nr3,5,6\nr4,5,6\nr5,5,6\n")
+    assert table.frame["id"][0] == "r1"
 
 
 def test_an_unlabelled_sum_is_left_out(read):

@@ -45,12 +45,14 @@ def test_oversized_files_are_refused_under_a_cap_on_memory_and_time(tmp_path, sa
         tmp_path / "packed.xlsx": "may unpack to 4 GiB",
         sheet_with(tmp_path / "stray.xlsx", lambda cell: setattr(cell, "value", 1)): "may span",
         save("x," * limits.MAX_COLUMNS + "y\n", "wide.csv"): "100,000 columns",
+        save(b"x\n" + b"1\n" * (limits.MAX_ROWS + 1), "long.csv"): "50,000,000 rows",
         save("x" * limits.MAX_LINE_LENGTH + "\n", "line.csv"): "A line may have",
     }
     run = subprocess.run(
         [sys.executable, "-c", CAPPED, *refusals], capture_output=True, text=True, timeout=120
     )
-    (tmp_path / "huge.csv").unlink()
+    for path in refusals:
+        path.unlink()
     assert run.returncode == 0, run.stderr
     for message, expected in zip(run.stdout.splitlines(), refusals.values(), strict=True):
         assert expected in message

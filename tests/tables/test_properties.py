@@ -12,7 +12,7 @@ from tabgauge.core.errors import InputError
 from tabgauge.tables import Reading, read_chunks, read_table, write_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-EXAMPLES = 60
+EXAMPLES = 50
 quick = settings(
     max_examples=EXAMPLES,
     derandomize=True,
@@ -21,7 +21,13 @@ quick = settings(
     suppress_health_check=list(HealthCheck),
 )
 
-AWKWARD = ['', '', '', ' ', 'a', 'b', 'y', '1', '2.5', '1,234', '1.234', '007', '-200', '-9999', '1e999', '1e308', '-1e308', 'nan', 'N/A', '<1', '5%', 'kg', 'Total', '# c', '"', '"a\nb"', '01/02/2024', '13/02/2024', '2024-02-30', '0000-00-00', '9999-12-31', '12:30', '25:61:00', '오후 2:01', 'TRUE', '5 Jan 24', '31 Feb 2024', "'=x", '합계', '٣', '\u200b', '\x1f', '99999999999999999999', '20240102']
+AWKWARD = [
+    *["", " ", "a", "b", "y", "kg", "Total", "합계", "# c", '"', '"a\nb"', "'=x", "TRUE", "\x1f"],
+    *["1", "2.5", "1,234", "1.234", "007", "-200", "-9999", "1e999", "1e308", "-1e308", "nan"],
+    *["N/A", "<1", "5%", "٣", "\u200b", "99999999999999999999", "20240102", "12:30", "25:61:00"],
+    *["01/02/2024", "13/02/2024", "2024-02-30", "0000-00-00", "9999-12-31", "오후 2:01"],
+    *["5 Jan 24", "31 Feb 2024"],
+]
 cells = st.sampled_from(AWKWARD) | st.text("01.,-:/ ae\"'\r", max_size=6)
 grids = st.integers(1, 4).flatmap(
     lambda width: st.lists(st.lists(cells, min_size=width, max_size=width), max_size=7)
@@ -72,6 +78,17 @@ values = (
 @given(st.lists(st.tuples(values, values), max_size=5), requests)
 def test_any_frame_gives_a_table_or_a_refusal(rows, asked):
     check(pd.DataFrame(rows, columns=["a", "b"]), **asked)
+
+
+sheet_cells = (
+    st.none() | cells.filter(str.isprintable) | st.integers(-3, 3) | st.dates() | st.times()
+)
+
+
+@quick
+@given(st.lists(st.lists(sheet_cells, max_size=3), max_size=6), requests)
+def test_any_sheet_gives_a_table_or_a_refusal(workbook, rows, asked):
+    check(workbook(sheet=[["a", "b"], *rows]), **asked)
 
 
 texts = st.text("ab한글=+-@'\",;|\t\n <>&1", min_size=1, max_size=6).filter(

@@ -57,6 +57,11 @@ def test_a_laid_out_sheet(workbook):
     assert "#DIV/0!" in table.findings[-1].message
 
 
+def test_blank_rows_among_mixed_cells(workbook):
+    table = read_table(workbook(sheet=[["x", "y"], [1, 2], [" "], ["n/a", 3], [], [4, 5]]))
+    assert table.lines.tolist() == [2, 4, 6]
+
+
 def test_content_decides_the_format(workbook, save):
     assert len(read_table(save(workbook(data=DATA).read_bytes(), "book.csv")).frame) == 2
     assert len(read_table(save("x\ty\n1\t2\n", "export.xls")).frame) == 1

@@ -87,6 +87,10 @@ def test_much_text_among_numbers_is_a_warning(read):
     assert (table.frame["x"].dtype, codes(table)) == ("str", ["mixed-column"])
 
 
+def test_dates_in_conflicting_orders_are_a_warning(read):
+    assert codes(read(column("13/01/2024", "01/14/2024"))) == ["mixed-column"]
+
+
 def test_booleans_have_one_spelling(read):
     assert read(column("TRUE", "false", "True")).frame["x"].tolist() == ["True", "False", "True"]
 
@@ -136,9 +140,14 @@ def test_dates_that_sort_alike_need_no_option(read):
     assert (codes(table), table.settled.dates) == (["date-order-assumed"], "mdy")
 
 
-def test_eight_digits_are_dates_only_under_a_fitting_name(read):
-    frame = read("생산일자,lot\n20240131,20240131\n").frame
-    assert frame.iloc[0].tolist() == [pd.Timestamp("2024-01-31"), 20240131]
+def test_numbers_are_dates_only_under_a_fitting_name(read):
+    frame = read("생산일자,lot,date,updates\n20240131,20240131,45322,45322\n").frame
+    assert frame.iloc[0].tolist() == [
+        pd.Timestamp("2024-01-31"),
+        20240131,
+        pd.Timestamp("2024-01-31"),
+        45322,
+    ]
 
 
 def test_date_and_time_in_two_columns(read):

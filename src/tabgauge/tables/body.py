@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tabgauge.core.findings import listing
-from tabgauge.tables.cells import Cells, as_text, flags, is_text, matching, stacked
+from tabgauge.tables.cells import Cells, as_text, flags, matching, stacked
 from tabgauge.tables.layout import cell_type
 from tabgauge.tables.names import match_columns, quoted
 from tabgauge.tables.notes import finding
@@ -23,7 +23,7 @@ _TOTAL = re.compile(
     r"|count|std ?(dev)?|stdev|sd|전체|평균|표준 ?편차|최[대소][값치]?|최[댓솟]값)[.:]?"
 )
 _NOTE = re.compile(
-    r"[#*※\x1a]|(?i:notes?|source|end|generated|exported|비고|주|출처)\b|\(?\d+ rows"
+    r"[#*※`\x1a]|(?i:notes?|source|end|generated|exported|비고|주|출처)\b|\(?\d+ rows"
 )
 
 
@@ -50,7 +50,7 @@ def _blank(cells: Cells, start: int = 0, among: np.ndarray | None = None) -> np.
         if not blank.any():
             break
         rest = column.filter(blank)
-        blank[blank] = flags((as_text(rest) if is_text(rest) else rest).is_null())
+        blank[blank] = flags((rest if rest.type == "double" else as_text(rest)).is_null())
     return blank
 
 
@@ -62,7 +62,7 @@ def _without_interruptions(cells: Cells) -> Cells:
         return cells
     text = as_text(column)
     labelled = matching(text, _SUBTOTAL)
-    for row in np.flatnonzero(labelled):
+    for row in np.flatnonzero(labelled).tolist():
         labelled[row] = "word" not in map(cell_type, _row(cells, row)[first + 1 :])
     comments = _blank(cells, first + 1, matching(text, "# .*"))
     headers = flags(text.is_valid())

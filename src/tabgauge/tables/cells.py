@@ -17,7 +17,7 @@ from tabgauge.tables.table import Reading
 
 # Floats hold every integer below this; a longer identifier has to stay text.
 EXACT_INTEGERS = 2**53
-SPACES = " \t\r\n\v\f\xa0\u2009\u200b\u202f\u3000\ufeff"
+SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 # Excel writes its booleans in the language of the installation.
 _BOOLEANS = dict.fromkeys(["true", "TRUE", "WAHR", "VRAI", "VERDADERO"], "True") | dict.fromkeys(
     ["false", "FALSE", "FALSCH", "FAUX", "FALSO"], "False"
@@ -84,7 +84,7 @@ def regrouped(blocks: Iterable[Cells], rows: int | None) -> Iterator[Cells]:
 
 def label(text: str) -> str | None:
     """A category's one spelling: no stray spaces, composed Hangul, booleans alike."""
-    text = unicodedata.normalize("NFC", text.strip(SPACES))
+    text = unicodedata.normalize("NFC", text.strip(SPACES).replace("\xa0", " "))
     return _BOOLEANS.get(text, text) or None
 
 
@@ -97,7 +97,7 @@ def cell_text(value: Any) -> str | None:
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return None
-        return str(int(value)) if value.is_integer() and abs(value) < 1e20 else str(value)
+        return str(int(value)) if value.is_integer() and abs(float(value)) < 1e20 else str(value)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return str(value)

@@ -11,7 +11,7 @@ from tabgauge.tables.cells import EXACT_INTEGERS, as_text, flags, label, matchin
 from tabgauge.tables.dates import (
     DATE,
     Dates,
-    are_compact_dates,
+    are_numbered_dates,
     certain,
     dates_from_numbers,
     scan_dates,
@@ -87,7 +87,7 @@ def _too_long(cells: pa.ChunkedArray) -> bool:
 
 def _from_numbers(name: str, cells: pa.ChunkedArray, kind: ColumnKind | None) -> Column:
     values = cells.cast(pa.float64(), safe=False).to_numpy()
-    if kind == "date" or (kind is None and are_compact_dates(name, values)):
+    if kind == "date" or (kind is None and are_numbered_dates(name, values)):
         return Column(name, cells, certain(dates_from_numbers(values)))
     return Column(name, cells, Numbers(values, {}, frozenset(), {}))
 
@@ -136,6 +136,9 @@ def _inferred(
             read = ~np.isnat(dates.readings[dates.best_orders()[0]])
             if _few_words(text, read, None):
                 return dates
+            if read.sum() >= len(filled) / 2:
+                notes.add("mixed-column", name, flags(text.is_valid()) & ~read, text)
+                return None
         if np.isnan(scan_numbers(sample).values).sum() > 0.7 * len(sample):
             return None
     numbers = _numbers(cells, text)
@@ -146,7 +149,7 @@ def _inferred(
     ):
         return None
     if _few_words(text, read, numbers.values):
-        if are_compact_dates(name, numbers.values):
+        if are_numbered_dates(name, numbers.values):
             return certain(dates_from_numbers(numbers.values))
         return numbers
     if read.sum() > len(filled) / 2:

@@ -34,7 +34,8 @@ DATE = (
     r" ?(?P<zone>Z|(?:UTC|GMT)?(?:[+-][0-9]{2}(?::?[0-9]{2})?)?))?"
 )
 _FORMATS = {"dmy": "%d-%m-%{}", "mdy": "%m-%d-%{}", "ymd": "%{}-%m-%d"}
-_DATE_NAME = re.compile(r"date|time|ymd|(?:^|_)(?:dt|day)$|일자|날짜|일시|월일|일$", re.IGNORECASE)
+_DAY_NAME = re.compile(r"(?<![a-z])date|Date|DATE|(?i:timestamp)|일자|날짜|일시|월일")
+_DATE_NAME = re.compile(rf"{_DAY_NAME.pattern}|(?i:date|time|ymd|(?:^|_)(?:dt|day)$)|일$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +127,15 @@ def dates_from_numbers(values: np.ndarray) -> np.ndarray:
     return stamps
 
 
-def are_compact_dates(name: str, values: np.ndarray) -> bool:
-    """Whether numbers are dates like 20240131. Lot numbers look alike, so the name must fit."""
+def are_numbered_dates(name: str, values: np.ndarray) -> bool:
+    """Whether numbers are dates (20240131, 45322). Lot numbers look alike, so the name must fit."""
     if not _DATE_NAME.search(name):
         return False
     filled = values[~np.isnan(values)]
-    if not len(filled) or filled.min() < 19_000_000 or (filled != np.floor(filled)).any():
+    if not len(filled):
+        return False
+    if _DAY_NAME.search(name) and filled.min() > 32_000 and filled.max() < 60_000:
+        return True
+    if filled.min() < 19_000_000 or (filled != np.floor(filled)).any():
         return False
     return not np.isnat(dates_from_numbers(filled)).any()

@@ -21,17 +21,20 @@ from tabgauge.tables.writing import FORMULA_START
 
 BLOCK_LENGTH = 2**22
 _ENCODING_SAMPLE = 2**24
-_HEAD_LENGTH = 2**21
+_HEAD_LENGTH = 2**18
 _DELIMITERS = [",", ";", "\t", "|"]
 # Exports, ours included, keep a spreadsheet from changing a cell with '=text or ="text".
 _GUARDED = rf"""^(?:'({FORMULA_START})|="([^"]*)"$)"""
 
 
-def read_delimited(path: Path, request: Request) -> Iterator[Cells]:
+def read_delimited(path: Path, request: Request, whole: bool) -> Iterator[Cells]:
     encoding = request.reading.encoding or _encoding(path)
     try:
         with path.open(encoding=encoding, newline="") as file:
-            yield from _File(file, path.name, encoding, request).blocks()
+            table = _File(file, path.name, encoding, request)
+            if whole:
+                limits.check_line_count(path, table.layout.body, table.width)
+            yield from table.blocks()
     except UnicodeError:
         raise InputError(
             f"{path.name} is not all {encoding} text. Give its encoding with --encoding (such as "
@@ -83,14 +86,15 @@ class _File:
             yield limits.check_line(line, self.name)
 
     def _head(self, count: int) -> list[str]:
-        head, length = [], 0
+        head: list[str] = []
+        length = 0
         for line in itertools.islice(self._lines(), count):
             head.append(line if head else line.lstrip("\ufeff"))
             length += len(line)
-            if length > _HEAD_LENGTH and len(head) > count - HEAD_ROWS + 10:
+            if length > _HEAD_LENGTH and len(head) > count - HEAD_ROWS + 20:
                 break
         start = "".join(head[:10])
-        if "\0" in start or re.match(
+        if "\0" in "".join(head[:1]) or re.match(
             r'\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', start, re.I
         ):
             raise InputError(

@@ -38,7 +38,9 @@ def clean_table(frame: pd.DataFrame, request: Request) -> Table | None:
     names, kinds, trained = frame.columns.tolist(), request.kinds, request.trained
     if trained is None or trained.joined or frame.empty or len(set(names)) < len(names):
         return None
-    if not kinds.keys() <= set(names) or any(_name(name) != name or not name for name in names):
+    if not all(isinstance(name, str) and name and name == name.strip(SPACES) for name in names):
+        return None
+    if not kinds.keys() <= set(names):
         return None
     codes = request.gap_values()[0] or ()
     dtypes = frame.dtypes.tolist()
@@ -83,7 +85,7 @@ def _clean_column(cells: np.ndarray, dtype: Any, kind: str | None, codes: tuple[
 
 def _name(name: Any) -> str:
     parts = name if isinstance(name, tuple) else (name,)
-    return " ".join(cell_text(part) or "" for part in parts).strip(SPACES).strip()
+    return " ".join(cell_text(part) or "" for part in parts).strip(SPACES)
 
 
 def pandas_cells(frame: pd.DataFrame, request: Request) -> Cells:

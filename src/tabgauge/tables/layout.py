@@ -74,6 +74,8 @@ class _Head:
 
     def is_units(self, i: int) -> bool:
         words = self.words(i)
+        if set(self.rows[i]) <= {"", "-"}:
+            return True
         return 2 * sum(bool(_UNIT_CELL.fullmatch(word)) for word in words) >= max(len(words), 1)
 
     def continues_header(self, i: int) -> bool:
@@ -81,7 +83,16 @@ class _Head:
             return False
         words = self.words(i)
         many = len(set(words)) > 1 and 2 * len(words) > len(self.measured)
-        return many or self.is_units(i)
+        return self.is_units(i) or (many and not self._resembles_later_rows(i))
+
+    def _resembles_later_rows(self, i: int) -> bool:
+        """Whether a word of this row comes again in its column, as R1 does in R2."""
+        later = [row for k, row in self.rows.items() if k > i and self.values(k)]
+        return any(
+            _shape(self.rows[i][j]) in {_shape(row[j]) for row in later}
+            for j, kind in self.types[i].items()
+            if kind == "word"
+        )
 
     def likely_header(self) -> int:
         header = self.full[0]
@@ -94,8 +105,10 @@ class _Head:
         for i in self.full[1:]:
             if self.is_data(i) and not _is_remark(self.rows[i]):
                 break
-            apart = i - 1 not in self.rows or _is_remark(self.rows[header])
-            if apart and 2 * len(self.words(i)) > len(self.measured) and not self.is_units(i):
+            has_values = not {"number", "date"}.isdisjoint(self.types[header].values())
+            apart = i - 1 not in self.rows or _is_remark(self.rows[header]) or has_values
+            names = 2 * len(self.words(i)) > len(self.measured) and not self.is_units(i)
+            if apart and names and not self._resembles_later_rows(i):
                 header = i
         return header
 
@@ -181,8 +194,12 @@ def _is_remark(row: Row) -> bool:
     return first.endswith(":") or (first.startswith("#") and len(first) > 1)
 
 
+def _shape(cell: str) -> str:
+    return re.sub("[0-9]+", "0", cell)
+
+
 def _one_line(cell: str) -> str:
-    return re.sub(r"\s*[\r\n]\s*", " ", cell.strip(SPACES)).strip()
+    return re.sub(r"\s*[\r\n]\s*", " ", cell.strip(SPACES).replace("\xa0", " "))
 
 
 def _joined(rows: list[Row]) -> Row:

@@ -42,6 +42,17 @@ def check_file_size(path: Path) -> None:
         )
 
 
+def check_line_count(path: Path, above: int, columns: int) -> None:
+    """Counting a text file's lines takes a fraction of the time and memory of reading them."""
+    if path.stat().st_size <= min(MAX_ROWS, MAX_CELLS):
+        return
+    rows = -above
+    with path.open("rb") as file:
+        while block := file.read(2**22):
+            rows += block.count(b"\n")
+            check_rows(rows, columns, path.name)
+
+
 def check_line(line: str, name: str) -> str:
     if len(line) >= MAX_LINE_LENGTH:
         raise InputError(

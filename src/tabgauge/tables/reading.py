@@ -137,7 +137,7 @@ def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
     elif signature == b"PAR1" and path.suffix.lower() not in (".csv", ".tsv", ".txt"):
         yield from frames.read_parquet(path, whole)
     else:
-        yield from data_rows(read_delimited(path, request), request)
+        yield from data_rows(read_delimited(path, request, whole), request)
 
 
 def _locate(source: str) -> tuple[Path, str | None]:

@@ -202,6 +202,9 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
             f"An Excel cell holds {EXCEL_CELL_LENGTH:,} characters, and row {row + 1} has one of "
             f"{len(text):,}. Write the table as .csv or .parquet."
         )
+    elif text.startswith("<r>"):
+        # XlsxWriter would take this for its own markup, but not in pieces.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
         # Excel has no infinity, 16-digit integer or date before 1900, so these are text too.
         sheet.write_string(row, column, text)
