@@ -93,7 +93,7 @@ def test_mistakes_are_named(nest, data, schema):
         sensitivity(nest, rows.take(slice(1)), rows, schema, ["gapy"])
     with pytest.raises(InputError, match="at least 2 points; got 0"):
         dependence(nest, rows, schema, "gappy", points=0)
-    with pytest.raises(InputError, match="'line' is empty"):
+    with pytest.raises(InputError, match="'line' has 0 in the sample"):
         dependence(nest, rows.take(slice(4)), schema, "line")
     with pytest.raises(InputError, match="'day' twice"):
         surface(nest, rows, schema, "day", "day")

@@ -4,7 +4,7 @@ from itertools import permutations, product
 import numpy as np
 import pytest
 
-from tabgauge.analysis.explain import choose_background, shap_values
+from tabgauge.analysis.explain import choose_background, shap_values, shapley
 from tabgauge.analysis.explain.shapley import is_exact
 from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
@@ -94,3 +94,15 @@ def test_the_background_stands_for_the_weighted_table():
     background = choose_background(data, 0).column("x")
     assert len(set(background)) == 64
     assert background.mean() == pytest.approx(np.average(target, weights=data.weight), rel=0.002)
+
+
+def test_a_slow_model_starts_from_fewer_background_rows_and_still_sums(formula, data, monkeypatch):
+    model = formula(("온도", "a,b", "noise"), lambda a, b, _: 5 * a + a * b)
+    rows, background = data.inputs.take(slice(0, 8)), choose_background(data, 0)
+    exact = brute_force(model, rows, background)
+    monkeypatch.setattr(shapley, "_can_enumerate", lambda *_: False)
+    monkeypatch.setattr(shapley, "MOST_SECONDS", 0.0)
+    base, values = shap_values(model, rows, background, 0)
+    np.testing.assert_allclose(base + values.sum(axis=1), model.predict(rows), atol=1e-10)
+    assert 1e-6 < np.std(values - exact) < 0.1 * np.std(exact)
+    np.testing.assert_allclose(values[:, 2], 0, atol=1e-100)

@@ -51,6 +51,9 @@ class Executor(Protocol):
     def submit(self, task: Task[Any], seed: int, share: float) -> Future[Any]:
         """Start `task.attempt(seed)`, which is `share` of the whole run."""
 
+    def expect(self, share: float) -> None:
+        """Make room in the progress display for work that was not foreseen."""
+
 
 @dataclass(frozen=True)
 class Context:
@@ -65,6 +68,12 @@ class Context:
 
     def portion(self, fraction: float) -> "Context":
         return replace(self, share=self.share * fraction)
+
+    def extra(self, fraction: float) -> "Context":
+        """For work on top of what was foreseen."""
+        if self.executor is not None:
+            self.executor.expect(self.share * fraction)
+        return self.portion(fraction)
 
     def attempt(self, tasks: Sequence[Task[T]]) -> list[T | Failure]:
         if self.executor is None:

@@ -44,7 +44,18 @@ class Inputs(Stored):
         if tuple(names) == self.names:
             return self
         chosen = [self.positions[name] for name in names]
-        return Inputs(tuple(names), tuple(self.kinds[j] for j in chosen), self.values[:, chosen])
+        values = self.values
+        # Indexing would give column-major order, and sums would then depend on the route taken.
+        values = (
+            values.take(chosen, axis=1) if isinstance(values, np.ndarray) else values[:, chosen]
+        )
+        return Inputs(tuple(names), tuple(self.kinds[j] for j in chosen), values)
+
+    def part(self, rows: Ints, names: Sequence[str]) -> "Inputs":
+        """Some rows of some columns, by the way that copies less."""
+        if len(names) / max(len(self.names), 1) < len(rows) / max(len(self), 1):
+            return self.select(names).take(rows)
+        return self.take(rows).select(names)
 
     def dense(self) -> Floats:
         return self.values if isinstance(self.values, np.ndarray) else self.values.toarray()

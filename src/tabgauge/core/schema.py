@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ class Schema(Stored):
 
     @classmethod
     def of(cls, frame: pd.DataFrame, ingredients: Sequence[str] = ()) -> "Schema":
-        kinds = {name: kind_of(dtype) for name, dtype in frame.dtypes.items()}
+        kinds: dict[str, Kind] = {name: kind_of(dtype) for name, dtype in frame.dtypes.items()}
         levels = {
             name: tuple(sorted(frame[name].dropna().unique()))
             for name, kind in kinds.items()
@@ -66,7 +67,7 @@ class Schema(Stored):
         return days(column) if self.kinds[name] == "date" else column.to_numpy()
 
 
-def kind_of(dtype: np.dtype) -> Kind:
+def kind_of(dtype: np.dtype) -> Literal["number", "category", "date"]:
     return "number" if dtype.kind == "f" else "date" if dtype.kind == "M" else "category"
 
 

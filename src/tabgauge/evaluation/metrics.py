@@ -79,7 +79,16 @@ def beats(loss: Floats, other: Floats, errors: float) -> bool:
     return bool(gain[0] > errors * gain[1:].std())
 
 
-def neighbour_correlation(errors: Floats, order: Floats) -> float:
-    """The rank correlation between each row's error and the next row's."""
-    ranks = np.argsort(np.argsort(errors[np.argsort(order, kind="stable")]))
-    return float(np.corrcoef(ranks[:-1], ranks[1:])[0, 1]) if np.ptp(errors) > 0 else 0.0
+def neighbour_correlation(errors: Floats, rows: Dataset) -> tuple[float, int]:
+    """The rank correlation between the errors of adjacent rows, and the number of such pairs.
+
+    Copies err alike wherever they stand, so pairs within a group do not count.
+    """
+    order = np.argsort(rows.order, kind="stable")
+    ranks = np.argsort(np.argsort(errors[order]))
+    # In a holdout most neighbours are not scored, and rows further apart say less.
+    is_adjacent = np.diff(rows.order[order]) <= max(np.quantile(np.diff(rows.order[order]), 0.1), 1)
+    pairs = np.flatnonzero(is_adjacent & (np.diff(rows.groups[order]) != 0))
+    if len(pairs) < 10 or np.ptp(errors) == 0:
+        return 0.0, len(pairs)
+    return float(np.corrcoef(ranks[pairs], ranks[pairs + 1])[0, 1]), len(pairs)

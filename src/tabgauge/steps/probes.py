@@ -9,6 +9,7 @@ from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.learner import Model, Wrapper
 from tabgauge.core.stored import find_all
 from tabgauge.models.candidate import Encoded, Linear
+from tabgauge.models.foreign import ForeignFunction
 from tabgauge.models.kernels import Bumps
 from tabgauge.models.trees import Trees
 from tabgauge.steps.blend import Blend
@@ -60,16 +61,19 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
     seconds = 5e-8
     for _, term in terms(model):
         function = term.function if type(term) is Encoded else None
+        felt = min(share * len(term.features), 1.0)
         if type(term) is Exponential:
             seconds += swap_seconds(term.inner, share, cells)
         elif isinstance(function, Trees):
             depth = np.log2(len(function.value) / len(function.roots) + 1)
             seconds += 2e-9 * len(function.roots) * depth * min(share * depth, 1.0)
         elif isinstance(function, Bumps):
-            seconds += 1e-9 * len(function.centres)
+            seconds += felt * 1e-9 * len(function.centres)
+        elif isinstance(function, ForeignFunction):
+            seconds += felt * (2e-5 + 1e-8 * cells)
         elif not isinstance(function, Linear):
             weights = sum(array.size for array in find_all(term, np.ndarray))
-            seconds += 3e-6 + 1e-8 * cells + 4e-11 * weights
+            seconds += felt * (3e-6 + 1e-8 * cells + 4e-11 * weights)
     return seconds
 
 

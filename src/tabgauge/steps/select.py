@@ -46,12 +46,15 @@ class Selector(Stored):
     """In standard errors above the best inner RMSE."""
     judge: Learner | None = None
     """Rank by this learner's permutation importance, and trace its error. None is by gain."""
+    log: bool = False
 
     def choose(self, folds: Sequence[Fold], train: Dataset, context: Context) -> Selection:
         varied = varied_columns(train.inputs, self.constant_share) or train.inputs.names[:1]
         sample = train.select(varied).sample(ROWS_FOR_CORRELATION, context.seed)
         stands_for = representatives(sample.inputs, self.correlation)
         data = train.select(list(stands_for))
+        if self.log:
+            data = replace(data, target=np.log(data.target))
         if self.judge is None:
             # A ranking that saw a fold's held-out rows would make every added column look useful.
             rankings = [gain_ranking(data.take(fold.train), context.seed) for fold in folds]

@@ -78,10 +78,12 @@ class Swaps:
 
 def differences(values: Any, row: Ints, donor: Ints) -> Bools | sparse.csr_array:
     """Shape (pairs, columns): where a swap would change anything. Sparse if `values` is."""
-    values = values.copy()
-    cells = values if isinstance(values, np.ndarray) else values.data
-    cells[np.isnan(cells)] = GAP
-    return values[row] != values[donor]
+    own, other = values[row], values[donor]
+    if isinstance(values, np.ndarray):
+        return (own != other) & ~(np.isnan(own) & np.isnan(other))
+    for rows in (own, other):
+        rows.data[np.isnan(rows.data)] = GAP
+    return own != other
 
 
 def membership(groups: Sequence[Sequence[int]], width: int) -> sparse.csc_array:

@@ -43,7 +43,7 @@ def dependences(
     seed: int = 0,
 ) -> list[Dependence]:
     """For several columns, which is quicker than one after another."""
-    grids = [_filled(Grid.of(sample, column, points)) for column in columns]
+    grids = [_varied(Grid.of(sample, column, points)) for column in columns]
     predicted = curves(model, some(sample, MOST_ROWS, seed), grids)
     return [
         as_dependence(*pair, sample, schema, lines) for pair in zip(grids, predicted, strict=True)
@@ -61,7 +61,7 @@ def surface(
 ) -> Surface:
     if first == second:
         raise InputError(f"A surface needs two different columns; got '{first}' twice.")
-    grids = [_filled(Grid.of(sample, column, points)) for column in (first, second)]
+    grids = [_varied(Grid.of(sample, column, points)) for column in (first, second)]
     return as_surface(grids, sheet(model, some(sample, SURFACE_ROWS, seed), grids), sample, schema)
 
 
@@ -134,9 +134,12 @@ def as_surface(grids: Sequence[Grid], mean: Floats, sample: Inputs, schema: Sche
     )
 
 
-def _filled(grid: Grid) -> Grid:
-    if len(grid.values) == 0:
-        raise InputError(f"'{grid.column}' is empty in the sample of rows, so it has no range.")
+def _varied(grid: Grid) -> Grid:
+    if len(grid.values) < 2:
+        hint = " For a rare ingredient, ask for a trace." if grid.kind == "amount" else ""
+        raise InputError(
+            f"A curve needs two values, but '{grid.column}' has {len(grid.values)} in the sample of training rows.{hint}"
+        )
     return grid
 
 

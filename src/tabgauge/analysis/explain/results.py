@@ -38,6 +38,7 @@ class Importance:
     """Values moved between single rows, between whole groups, or along the rows' order."""
     rows: int
     repeats: int
+    """For a slow model with many columns, all but the leading ones get fewer rows and repeats."""
 
     def by_name(self) -> dict[str, float]:
         return dict(zip(self.columns, self.means, strict=True))

@@ -57,7 +57,7 @@ def explain_run(
     data = evaluation.data.select(shipped.features)
     model = stripped(shipped)
     # Fitting takes about the root of the table's size, and explaining keeps to a part of that.
-    seconds = thrift * float(np.clip(0.04 * np.sqrt(evaluation.data.inputs.values.size), 2, 40))
+    seconds = thrift * float(np.clip(0.04 * np.sqrt(evaluation.data.inputs.values.size), 2.5, 40))
     ranked = importance(evaluation, shipped.features, metric, 0.35 * seconds, context.portion(0.4))
     shap = _shap(model, data, schema, background, 0.45 * seconds, context.portion(0.45))
 

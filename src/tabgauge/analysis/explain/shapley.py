@@ -4,34 +4,35 @@ They are linear in the model, so each member of a blend is explained in the way 
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
-from math import comb
 
 import numpy as np
 
-from tabgauge.analysis.explain.pool import cells_per_row, stacked
+from tabgauge.analysis.explain.mixing import enumerated, sampled
+from tabgauge.analysis.explain.pool import cells_per_row
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.core.learner import Model
 from tabgauge.models.candidate import Encoded, Linear
 from tabgauge.models.trees import Trees
-from tabgauge.steps.probes import Probe, probe, swap_seconds, terms
+from tabgauge.steps.probes import swap_seconds, terms
 from tabgauge.steps.shortcuts import node_arrays
-from tabgauge.steps.swaps import Swaps, differences
+from tabgauge.steps.swaps import differences
 
-FEWEST_BACKGROUND_ROWS, MOST_BACKGROUND_ROWS = 16, 64
-BACKGROUND_CELLS = 24_000
+BACKGROUND_ROWS = 64
 ROWS_PER_POOL = 256
 # What one member may spend on one row, by estimate, to be exact or to sample more.
 SECONDS_FOR_EXACT, SECONDS_FOR_SAMPLING = 0.03, 0.004
 ALWAYS_EXACT_COLUMNS, MOST_EXACT_COLUMNS = 5, 12
 MOST_ROUNDS = 8
+# A member so slow that one round would take longer than this starts from fewer background rows.
+MOST_SECONDS, FEWEST_ORDERS = 0.5, 8
 
 
 def choose_background(data: Dataset, seed: int) -> Inputs:
     """Real rows, one from each slice of the target's range, so that few stand for all."""
-    affordable = BACKGROUND_CELLS / max(cells_per_row(data.inputs), 1)
-    count = int(np.clip(affordable, FEWEST_BACKGROUND_ROWS, MOST_BACKGROUND_ROWS))
+    count = BACKGROUND_ROWS
     if len(data) <= count:
         return data.inputs
     order = np.lexsort((np.random.default_rng(seed).random(len(data)), data.target))
@@ -44,7 +45,7 @@ def shap_values(
 ) -> tuple[float, Floats]:
     """The background's mean prediction, and values (rows, model.features) that add the rest.
 
-    `rounds` asks for sampling, with this many pairs of column orders per background row.
+    `rounds` has members with no formula sampled, with this many orders per background row.
     """
     positions = {name: position for position, name in enumerate(model.features)}
     values = np.zeros((len(inputs), len(positions)))
@@ -74,7 +75,7 @@ def seconds_per_row(model: Model, background: Inputs) -> float:
         elif _can_enumerate(term, background):
             seconds += _seconds_to_enumerate(term, background)
         else:
-            seconds += _rounds(term, background) * _seconds_per_round(term, background)
+            seconds += _sampling(term, background)[1]
     return seconds
 
 
@@ -82,11 +83,11 @@ def _method(
     term: Model, background: Inputs, seed: int, rounds: int | None
 ) -> Callable[[Inputs], Floats]:
     if isinstance(term, Encoded) and _has_formula(term):
-        return lambda rows: _by_formula(term, rows, background)
+        return partial(_by_formula, term, background)
     if rounds is None and _can_enumerate(term, background):
-        return lambda rows: _enumerated(probe(term, stacked(background, rows)), background)
-    count = rounds or _rounds(term, background)
-    return lambda rows: _sampled(term, rows, background, count, seed)
+        return partial(enumerated, term, background)
+    orders = rounds * len(background) if rounds else _sampling(term, background)[0]
+    return partial(sampled, term, background, orders, seed)
 
 
 def _has_formula(term: Model) -> bool:
@@ -105,18 +106,17 @@ def _seconds_to_enumerate(term: Model, background: Inputs) -> float:
     return float(2**width * len(background) * swap_seconds(term, 0.5, width))
 
 
-def _seconds_per_round(term: Model, background: Inputs) -> float:
-    own = background.select(term.features)
-    row = np.arange(len(own))
-    steps = max(differences(own.values, row, np.roll(row, len(row) // 2)).sum(), len(own))
-    return float(2 * steps * swap_seconds(term, len(own) / steps, cells_per_row(own)))
+def _sampling(term: Model, background: Inputs) -> tuple[int, float]:
+    """How many orders of the columns a row gets, and the seconds that they take."""
+    own, row = background.select(term.features), np.arange(len(background))
+    steps = max(differences(own.values, row, np.roll(row, len(row) // 2)).sum() / len(row), 1)
+    each = 2 * steps * swap_seconds(term, 1 / steps, cells_per_row(own))
+    rounds = np.clip(SECONDS_FOR_SAMPLING // (each * len(row)), 1, MOST_ROUNDS)
+    orders = int(min(rounds * len(row), max(MOST_SECONDS / each, FEWEST_ORDERS)))
+    return orders, float(orders * each)
 
 
-def _rounds(term: Model, background: Inputs) -> int:
-    return int(np.clip(SECONDS_FOR_SAMPLING / _seconds_per_round(term, background), 1, MOST_ROUNDS))
-
-
-def _by_formula(model: Encoded, rows: Inputs, background: Inputs) -> Floats:
+def _by_formula(model: Encoded, background: Inputs, rows: Inputs) -> Floats:
     x, usual = model.encoder.matrix(rows), model.encoder.matrix(background)
     values = np.zeros((len(rows), len(model.features)))
     function, source = model.function, model.encoder.source
@@ -135,45 +135,3 @@ def _by_formula(model: Encoded, rows: Inputs, background: Inputs) -> Floats:
         )
         leaf_shares(own, others, nodes, parent, source, values[i : i + WORD])
     return model.spread * values / len(usual)
-
-
-def _enumerated(probed: Probe, background: Inputs) -> Floats:
-    """From every subset of the columns. The probe's pool is the background, then the rows."""
-    count, width = len(background), len(background.names)
-    inside = (np.arange(2**width)[:, None] >> np.arange(width)) & 1
-    # The chance that a given set of this size is what comes before a column, in a random order.
-    chance = np.array([1 / (width * comb(width - 1, size)) for size in range(width)] + [0.0])
-    size = inside.sum(axis=1, keepdims=True)
-    shares = np.where(inside, chance[size - 1], -chance[size])
-    swaps = Swaps.every(
-        count, np.zeros(1, np.int64), [np.flatnonzero(row).tolist() for row in inside]
-    )
-    values = np.empty((len(probed.base) - count, width))
-    for row in range(len(values)):
-        swaps.donor[:] = count + row
-        values[row] = probed.changes(swaps).reshape(count, -1).mean(axis=0) @ shares
-    return values
-
-
-def _sampled(model: Model, rows: Inputs, background: Inputs, rounds: int, seed: int) -> Floats:
-    """Turn each background row into the explained one, a column at a time, in random orders.
-
-    The steps of a walk add up to the whole change. Each order is also taken backwards, which
-    makes interactions of two columns exact. All rows get the same orders.
-    """
-    pool, width = stacked(background, rows), len(background.names)
-    probed = probe(model, pool)
-    origin = np.repeat(np.arange(len(background)), 2 * rounds)
-    turns = np.random.default_rng(seed).random((len(origin) // 2, 1, width))
-    turns = np.concatenate([turns, 1 - turns], axis=1).reshape(len(origin), width)
-    values = np.empty((len(rows), width))
-    for row in range(len(rows)):
-        donor = np.full(len(origin), len(background) + row)
-        walk, column = differences(pool.values, origin, donor).nonzero()
-        order = np.argsort(walk + 0.5 * turns[walk, column])
-        walk, column = walk[order], column[order].astype(np.int64)
-        start, step = np.searchsorted(walk, walk), np.arange(len(walk))
-        reached = probed.changes(Swaps(origin[walk], donor[walk], start, step + 1, column))
-        moves = reached - np.where(step > start, np.roll(reached, 1), 0.0)
-        values[row] = np.bincount(column, moves, width) / len(origin)
-    return values

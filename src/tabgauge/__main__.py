@@ -1,0 +1,3 @@
+from tabgauge.cli.main import main
+
+main()

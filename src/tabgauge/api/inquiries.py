@@ -1,0 +1,61 @@
+"""Questions to a finished run, answered as the values that both tables and plots are made from."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from tabgauge.analysis.explain import (
+    Dependence,
+    Sensitivity,
+    Surface,
+    dependence,
+    sensitivity,
+    surface,
+)
+from tabgauge.analysis.recipes.summary import How, Trace
+from tabgauge.core.errors import InputError
+from tabgauge.core.findings import listing
+from tabgauge.study.predictor import Predictor
+from tabgauge.study.result import Part, Result
+from tabgauge.tables import Source, resolve_column
+
+
+@dataclass(frozen=True, eq=False)
+class Inquiries:
+    result: Result
+    predictor: Predictor
+
+    def part_name(self, part: str | None) -> str:
+        names = list(self.result.parts)
+        if part in names or (part is None and len(names) == 1):
+            return part or names[0]
+        raise InputError(f"Choose one of this run's parts with part=: {listing(names, 20)}.")
+
+    def part(self, part: str | None = None) -> Part:
+        return self.result.parts[self.part_name(part)]
+
+    def dependence(self, column: str, part: str | None = None) -> Dependence:
+        own = self.predictor.parts[self.part_name(part)]
+        return dependence(own.model, own.sample, self.predictor.schema, self._input(column, part))
+
+    def surface(self, first: str, second: str, part: str | None = None) -> Surface:
+        own = self.predictor.parts[self.part_name(part)]
+        columns = self._input(first, part), self._input(second, part)
+        return surface(own.model, own.sample, self.predictor.schema, *columns)
+
+    def sensitivity(self, row: Source | None, recipes: Source | None = None) -> Sensitivity:
+        rows = self.predictor.read(row, recipes)
+        if len(rows.frame) != 1:
+            raise InputError(f"Sensitivity is found for one row at a time; got {len(rows.frame)}.")
+        route = max(self.predictor.route(rows), key=lambda route: route.share[0])
+        return sensitivity(route.part.model, route.inputs, route.part.sample, self.predictor.schema)
+
+    def trace(self, code: str, how: Any = "keep-total", part: str | None = None) -> Trace:
+        own = self.predictor.parts[self.part_name(part)]
+        if own.book is None:
+            raise InputError("Traces need a run with recipes. For a column, use dependence.")
+        if how not in get_args(How):
+            raise InputError(f"A trace is one of {listing(get_args(How))}; got {how!r}.")
+        return own.book.trace(own.model, code, how)
+
+    def _input(self, column: str, part: str | None) -> str:
+        return resolve_column(column, self.part(part).features, "The model's input")

@@ -1,0 +1,1 @@
+"""The `tabgauge` command: arguments, one library call, output."""

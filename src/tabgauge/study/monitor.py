@@ -1,0 +1,71 @@
+"""How a model fares on new rows: its error where they have the target, and drift from training."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from tabgauge.core.findings import listing
+from tabgauge.core.inputs import Ints
+from tabgauge.study.predictor import Predictor, Routed
+from tabgauge.study.rows import Rows
+
+FEWEST_ROWS_FOR_DRIFT = 30
+# The customary mark of a major shift in the population stability index.
+DRIFT = 0.25
+
+
+@dataclass
+class Monitor:
+    """Keeps sums only, so it takes any number of rows."""
+
+    predictor: Predictor
+    coverage: float
+    sums: Counter[str] = field(default_factory=Counter)
+    histograms: dict[str, Ints] = field(default_factory=dict)
+    findings: dict[tuple[str, tuple[str, ...]], str] = field(default_factory=dict)
+
+    def add(self, rows: Rows, routes: list[Routed], predicted: pd.DataFrame) -> None:
+        self.sums.update(rows=len(predicted), warned=int((predicted["warnings"] != "").sum()))
+        for finding in rows.table.findings:
+            self.findings.setdefault((finding.code, finding.columns), finding.message)
+        for route in routes:
+            self.sums[f"rows of {route.name}"] += len(route.at)
+            counts = route.part.familiar.histogram(route.inputs)
+            self.histograms[route.name] = self.histograms.get(route.name, 0) + counts
+        if self.predictor.target in rows.frame:
+            actual = rows.frame[self.predictor.target].to_numpy()
+            known = predicted[~np.isnan(actual)]
+            actual = actual[~np.isnan(actual)]
+            misses = np.abs(actual - known["prediction"].to_numpy())
+            covered = ((known["lower"] <= actual) & (actual <= known["upper"])).sum()
+            self.sums.update(
+                known=len(actual), squares=misses @ misses, misses=misses.sum(), covered=covered
+            )
+
+    def summary(self) -> list[str]:
+        sums = self.sums
+        lines = [f"Predicted {sums['rows']:,} rows, {sums['warned']:,} with warnings."]
+        if known := sums["known"]:
+            lines.append(
+                f"Against '{self.predictor.target}' in {known:,} rows: RMSE "
+                f"{(sums['squares'] / known) ** 0.5:.4g}, MAE {sums['misses'] / known:.4g}; the "
+                f"{100 * self.coverage:g}% intervals cover {sums['covered'] / known:.1%}. "
+                "Rows that were trained on flatter these figures."
+            )
+        return [*lines, *map(self._drift, self.histograms), *self.findings.values()]
+
+    def _drift(self, name: str) -> str:
+        where = f" in {name}" if self.predictor.by else ""
+        if self.sums[f"rows of {name}"] < FEWEST_ROWS_FOR_DRIFT:
+            return f"Too few rows{where} to check for drift."
+        part = self.predictor.parts[name]
+        if not part.familiar.names:
+            return "Ingredients that are new or out of range are named in the warnings."
+        drift = part.familiar.drift(self.histograms[name])
+        worst = sorted(drift, key=drift.__getitem__, reverse=True)
+        shifted = [f"{column} ({drift[column]:.2f})" for column in worst if drift[column] > DRIFT]
+        if not shifted:
+            return f"No column{where} has drifted from the training rows."
+        return f"Drift from the training rows{where} (stability index): {listing(shifted)}."

@@ -1,0 +1,137 @@
+"""Predictions, intervals, grades, warnings and contributions for new rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from tabgauge.analysis.explain import shap_values
+from tabgauge.analysis.scores import blend_of
+from tabgauge.core.errors import InputError
+from tabgauge.core.inputs import Floats, Ints
+from tabgauge.core.stored import find_all
+from tabgauge.models.neural.fitted import NetworkModel
+from tabgauge.steps.intervals import rows_needed
+from tabgauge.steps.transform import Exponential, grow
+from tabgauge.study.outputs import apart
+from tabgauge.study.predictor import Predictor, Routed
+from tabgauge.study.rows import Rows
+
+Messages = list[tuple[Ints, Sequence[str]]]
+
+
+@dataclass(frozen=True)
+class Request:
+    coverage: float
+    quantiles: tuple[float, ...] = ()
+    raw: bool = False
+    """A network's own interval and quantiles, without calibration."""
+
+    def __post_init__(self) -> None:
+        for level in (self.coverage, *self.quantiles):
+            if not 0 < level < 1:
+                raise InputError(
+                    f"A coverage or quantile lies between 0 and 1, but one is {level}."
+                )
+
+    @property
+    def level(self) -> float:
+        """The most extreme bound that is asked for."""
+        return max([self.coverage, *(max(q, 1 - q) for q in self.quantiles)])
+
+
+def predict_rows(
+    predictor: Predictor, rows: Rows, request: Request, routes: list[Routed] | None = None
+) -> pd.DataFrame:
+    count = len(rows.frame)
+    grading = next(iter(predictor.parts.values())).model.grading
+    thresholds = grading.thresholds if grading else ()
+    value, quantiles = np.zeros(count), np.zeros((count, len(request.quantiles)))
+    lower, upper = np.full(count, np.inf), np.full(count, -np.inf)
+    grade, chances = np.zeros(count, dtype=int), np.zeros((count, len(thresholds) + 1))
+    messages: Messages = []
+    for route in predictor.route(rows) if routes is None else routes:
+        at, share, model = route.at, route.share, route.part.model
+        outlook = model.outlook(route.inputs)
+        if request.raw:
+            interval, levels = _raw(route, request)
+        else:
+            interval = outlook.interval(request.coverage)
+            levels = np.reshape([outlook.quantile(q) for q in request.quantiles], (-1, len(at))).T
+        value[at] += share * outlook.value
+        quantiles[at] += share[:, None] * levels
+        # A pooled interval spans those of all the families in the pool.
+        lower[at] = np.minimum(lower[at], interval[:, 0])
+        upper[at] = np.maximum(upper[at], interval[:, 1])
+        if model.grading:
+            grade[at] = model.grading.given(outlook.value)
+            chances[at] += share[:, None] * outlook.grade_chances(thresholds)
+        messages += [(at[own], texts) for own, texts in _warnings(route, rows, request)]
+
+    if len(unknown := predictor.unknown_families(rows)):
+        given = rows.frame[predictor.by].iloc[unknown].fillna("")
+        texts = [f"{predictor.by} '{name}' has no model; pooled prediction" for name in given]
+        messages.insert(0, (unknown, texts))
+    columns: dict[str, np.ndarray] = {"prediction": value, "lower": lower, "upper": upper}
+    graded: dict[str, np.ndarray] = {}
+    if grading:
+        fixed = grading.true(value)
+        grade[unknown] = fixed[unknown]
+        differs = np.flatnonzero(grade != fixed)
+        messages.append((differs, [f"the fixed cuts would give grade {g}" for g in fixed[differs]]))
+        graded = {"grade": grade} | {f"p_grade_{g}": p for g, p in enumerate(chances.T)}
+    columns |= graded | {f"q{q:g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)}
+    return pd.DataFrame(columns | {"warnings": _joined(count, messages, rows.warnings)})
+
+
+def explain_rows(predictor: Predictor, rows: Rows) -> pd.DataFrame:
+    routes = predictor.route(rows)
+    needed = {name for part in predictor.parts.values() for name in part.model.features}
+    names = [name for name in predictor.schema.kinds if name in needed]
+    position = {name: 1 + at for at, name in enumerate(names)}
+    table = np.zeros((len(rows.frame), 1 + len(names)))
+    for route in routes:
+        model = route.part.model
+        base, values = shap_values(model, route.inputs, route.part.background, predictor.seed)
+        table[route.at, 0] += route.share * base
+        table[np.ix_(route.at, [position[n] for n in model.features])] += (
+            route.share[:, None] * values
+        )
+    return pd.DataFrame(table, columns=["base", *apart(names, ["base"])], copy=False)
+
+
+def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:
+    model = route.part.model
+    members = [blend_of(model).members[name] for name in blend_of(model).weights]
+    network = next(find_all(members, NetworkModel), None)
+    if network is None or model.spread is not None:
+        raise InputError(
+            "--raw needs a run whose model is one network with a quantile or Gaussian head."
+        )
+    interval = network.raw_interval(route.inputs, request.coverage)
+    levels = network.raw_quantiles(route.inputs, request.quantiles)
+    if log := next(find_all(model, Exponential), None):
+        return log.factor * grow(interval), log.factor * grow(levels)
+    return interval, levels
+
+
+def _warnings(route: Routed, rows: Rows, request: Request) -> Messages:
+    part, everyone = route.part, np.arange(len(route.at))
+    messages: Messages = list(part.familiar.warnings(route.inputs, rows.frame, route.at))
+    if part.book is not None and rows.amounts is not None:
+        messages.append((everyone, part.book.warnings(rows.amounts.take(route.at)).tolist()))
+    level = request.level
+    if not request.raw and (have := len(part.model.scores)) < rows_needed(level):
+        text = f"a finite {level:g} bound needs {rows_needed(level)} calibration rows; there are {have}"
+        messages.append((everyone, [text] * len(everyone)))
+    return messages
+
+
+def _joined(count: int, messages: Messages, first: np.ndarray | None) -> np.ndarray:
+    joined = np.full(count, "", dtype=object) if first is None else first.astype(object)
+    for at, texts in messages:
+        for row, text in zip(at.tolist(), texts, strict=True):
+            if text and text not in joined[row]:
+                joined[row] += f"; {text}" if joined[row] else text
+    return joined

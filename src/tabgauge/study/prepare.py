@@ -1,0 +1,253 @@
+"""From a study's tables to the data sets that are learned from. Nothing here fits a model."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from tabgauge.analysis.gaps import category_codes
+from tabgauge.analysis.suspects import stand_ins
+from tabgauge.core.dataset import Dataset
+from tabgauge.core.errors import InputError
+from tabgauge.core.findings import Finding, listing
+from tabgauge.core.inputs import Floats, Inputs, Ints
+from tabgauge.core.schema import Schema, days, kind_of
+from tabgauge.core.splitting import Fold
+from tabgauge.steps.screening import varied_columns
+from tabgauge.study.copies import copy_groups, joined, row_hashes
+from tabgauge.study.families import BLANK, route_families
+from tabgauge.study.options import Study
+from tabgauge.study.roles import Named, Role, assign_roles
+from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
+from tabgauge.tables import Kinds, Reading
+
+WHOLE = "all"
+FEWEST_ROWS = 10
+FOLDS = 5
+# Above this, one holdout scores precisely enough.
+MOST_ROWS_FOR_FOLDS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """The rows of one product family, or all of them."""
+
+    data: Dataset
+    own_test: Fold | None
+    """The user's split, if there is one."""
+    stand_ins: dict[str, float]
+
+    @property
+    def train(self) -> Dataset:
+        return self.data if self.own_test is None else self.data.take(self.own_test.train)
+
+    def folds(self, study: Study) -> list[Fold]:
+        if self.own_test is not None:
+            return [self.own_test]
+        count = study.folds or (FOLDS if len(self.data) <= MOST_ROWS_FOR_FOLDS else 1)
+        return self.data.folds(count, study.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    table_name: str
+    reading: Reading
+    named: Named
+    roles: dict[str, Role]
+    kinds: Kinds
+    """Of every column, whatever its role."""
+    gaps: dict[str, int]
+    schema: Schema
+    inputs: Inputs
+    """The whole table, which `Dataset.rows` refers to."""
+    labels: pd.DataFrame
+    """The columns that tell the rows apart."""
+    lines: Ints
+    recipe_id: str | None
+    routes: dict[str, str]
+    shares: dict[str, Share]
+    findings: tuple[Finding, ...]
+    categories: pd.DataFrame
+    """Codes of the columns with few values, whatever their role."""
+    ingredients: Any
+
+    def row_names(self, rows: Ints) -> list[str]:
+        """Each row's recipe id or first identifier, or else its number in the file."""
+        ids = [self.recipe_id] if self.recipe_id in self.labels else self.of_role("identifier")
+        if not ids:
+            return [f"row {line}" for line in self.lines[rows]]
+        return [str(name).removesuffix(".0") for name in self.labels[ids[0]].iloc[rows]]
+
+    def of_role(self, role: Role) -> list[str]:
+        return [name for name, own in self.roles.items() if own == role]
+
+
+def prepare(study: Study) -> Prepared:
+    if study.table is None:
+        raise InputError("Give a table, or a study file that names one.")
+    rows = read_rows(study, study.table, study.recipes, _label_kinds(study))
+    named = Named.of(study, rows.frame)
+    rows = usable(rows, named)
+    _check_target(study, rows.frame[named.target])
+    roles, findings = assign_roles(study, named, rows.frame, rows.recipe_id)
+    columns = [name for name, role in roles.items() if role == "input"]
+    if not columns and rows.amounts is None:
+        reasons = " ".join(finding.message for finding in findings)
+        raise InputError(f"No column is left to predict '{named.target}' from. {reasons}".strip())
+    kinds: Kinds = {name: kind_of(dtype) for name, dtype in rows.frame.dtypes.items()}
+
+    routes: dict[str, str] = {}
+    if named.by is not None:
+        filled, target = rows.frame[columns].notna(), rows.frame[named.target].to_numpy()
+        routes, joins = route_families(rows.frame[named.by], named.merges, filled, target)
+        findings += joins
+        if len(set(routes.values())) < len(routes) and named.by not in columns:
+            # Within a merged family, the original value is worth knowing.
+            columns.append(named.by)
+    schema = Schema.of(rows.frame[columns], rows.amounts.names if rows.amounts else ())
+    sources = [rows]
+    if study.test is not None:
+        sources.append(_test_rows(study, rows, named, columns, kinds))
+    findings = [finding for source in sources for finding in source.table.findings] + findings
+
+    # Sorted by name, so that the order of a file's columns changes nothing.
+    inputs = _stacked([schema.encode(s.frame, sorted(schema.kinds), s.amounts) for s in sources])
+    others = [name for name, role in roles.items() if role not in ("input", "dropped", "constant")]
+    others += [name for name in (named.by, named.time, named.group, named.weight) if name]
+    frames = [source.frame.filter(dict.fromkeys(others)) for source in sources]
+    frame = pd.concat(frames, ignore_index=True)
+    data = _dataset(study, named, frame, inputs)
+    is_test = data.rows >= len(rows.frame)
+    family = (
+        frame[named.by].fillna(BLANK).map(routes) if named.by else pd.Series(WHOLE, frame.index)
+    )
+    if family.isna().any():
+        unknown = frame[named.by][family.isna()].fillna(BLANK).unique().tolist()
+        raise InputError(
+            f"--test has values of '{named.by}' with no training rows: {listing(unknown)}."
+        )
+    shares = {
+        name: _share(study, name, data, (family == name).to_numpy(), is_test)
+        for name in sorted(family.unique())
+    }
+    labelling = ("identifier", "group", "time", "by", "batch")
+    return Prepared(
+        rows.table.name,
+        rows.table.settled,
+        named,
+        roles,
+        kinds,
+        rows.frame.isna().sum().to_dict(),
+        schema,
+        inputs,
+        frame.filter([name for name, role in roles.items() if role in labelling]),
+        np.concatenate([source.table.lines for source in sources]),
+        rows.recipe_id,
+        routes,
+        shares,
+        (*findings, *_copy_findings(data, is_test, named)),
+        category_codes(rows.frame.drop(columns=named.target)),
+        read_ingredients(study),
+    )
+
+
+def _label_kinds(study: Study) -> Kinds:
+    """Labels are text even where they look like numbers."""
+    by = [name for item in study.by[:1] for name in (item, item.split(",")[0])]
+    labels = [name for name in (study.group, study.batch, *by) if name not in (None, study.time)]
+    return {name: "category" for name in labels if name and name != study.target}
+
+
+def _check_target(study: Study, target: pd.Series) -> None:
+    name, low, high = target.name, target.min(), target.max()
+    if len(target) < FEWEST_ROWS:
+        raise InputError(
+            f"At least {FEWEST_ROWS} rows with a value of '{name}' are needed, but there are "
+            f"{len(target)}."
+        )
+    if low == high:
+        raise InputError(
+            f"The target '{name}' is {low:g} in every row, so there is nothing to learn."
+        )
+    if low <= 0 and (study.transform == "log" or study.metric == "rmse_log"):
+        raise InputError(f"A logarithm needs a target above 0, but '{name}' goes down to {low:g}.")
+    if study.grades and not any(low < cut <= high for cut in study.grades):
+        raise InputError(
+            f"--grades {listing(study.grades)} puts every row in one grade: '{name}' runs from "
+            f"{low:g} to {high:g}."
+        )
+
+
+def _test_rows(study: Study, rows: Rows, named: Named, columns: list[str], kinds: Kinds) -> Rows:
+    lines = study.recipes if study.test_recipes is None else study.test_recipes
+    test = usable(read_rows(study, study.test, lines, kinds, rows.table.settled), named)
+    if absent := [name for name in columns if name not in test.frame]:
+        raise InputError(f"--test lacks the column {listing(absent)}.")
+    return test
+
+
+def _stacked(parts: list[Inputs]) -> Inputs:
+    values = [part.values for part in parts]
+    if len(parts) == 1:
+        return parts[0]
+    is_dense = isinstance(values[0], np.ndarray)
+    return replace(parts[0], values=np.vstack(values) if is_dense else sparse.vstack(values, "csr"))
+
+
+def _dataset(study: Study, named: Named, frame: pd.DataFrame, inputs: Inputs) -> Dataset:
+    target = frame[named.target].to_numpy()
+    groups = copy_groups(inputs, target, named.rule, study.folds or FOLDS)
+    if named.group is not None:
+        codes = pd.factorize(frame[named.group])[0]
+        # A row with no group is a group of its own.
+        groups = joined(groups, np.where(codes < 0, codes.max() + 1 + frame.index, codes))
+    order: Floats | None = None
+    if named.time is not None:
+        stamps = frame[named.time]
+        order = days(stamps) if stamps.dtype.kind == "M" else stamps.to_numpy()
+    weight = None if named.weight is None else frame[named.weight].to_numpy()
+    return Dataset.of(inputs, target, weight, named.rule, groups, order)
+
+
+def _share(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.ndarray) -> Share:
+    at = np.flatnonzero(own)
+    at = at[np.argsort(data.order[at], kind="stable")]
+    if not np.array_equal(at, data.rows):
+        data = data.take(at)
+    if name != WHOLE:
+        varied = varied_columns(data.inputs.take(np.flatnonzero(~is_test[at])), 1.0)
+        data = data.select(varied or data.inputs.names[:1])
+    own_test = None
+    if study.test is not None:
+        own_test = Fold(np.flatnonzero(~is_test[at]), np.flatnonzero(is_test[at]))
+        if len(own_test.test) < 2:
+            raise InputError(f"--test needs at least 2 rows with a target in part '{name}'.")
+    share = Share(data, own_test, {})
+    if own_test is None and len(np.unique(data.groups)) < 3:
+        raise InputError("Folds need at least 3 groups of rows. Choose another --group.")
+    return replace(share, stand_ins=stand_ins(share.train))
+
+
+def _copy_findings(data: Dataset, is_test: np.ndarray, named: Named) -> list[Finding]:
+    if is_test.any():
+        hashes = row_hashes(data.inputs)
+        count = int(np.isin(hashes[is_test], hashes[~is_test]).sum())
+        finding = Finding(
+            code="test-overlap",
+            level="warning",
+            message=f"{count:,} of the test rows have the same inputs as a training row, so the "
+            "score may flatter the model.",
+            korean=f"시험 행 {count:,}개의 입력이 학습 행과 같아서 점수가 실제보다 좋을 수 있습니다.",
+        )
+    else:
+        count = 0 if named.group else len(data) - len(np.unique(data.groups))
+        finding = Finding(
+            code="copies",
+            message=f"{count:,} of the rows repeat another row's inputs or recipe. Copies were never "
+            "split between training and scoring.",
+            korean=f"{count:,}개 행이 다른 행과 입력(또는 배합)이 같습니다. 같은 행은 학습과 평가에 "
+            "나뉘지 않도록 했습니다.",
+        )
+    return [finding] if count else []

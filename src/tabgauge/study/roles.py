@@ -1,0 +1,164 @@
+"""What each column is for."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from tabgauge.analysis.suspects import is_computed_from, is_identifier
+from tabgauge.core.errors import InputError
+from tabgauge.core.findings import Finding, listing
+from tabgauge.core.splitting import Rule
+from tabgauge.study.options import Study
+from tabgauge.tables import expand_columns, resolve_column
+
+Role = Literal[
+    "target", "input", "identifier", "group", "time", "by", "weight", "batch",
+    "dropped", "constant", "from target",
+]  # fmt: skip
+
+# Fewer distinct dates than this cannot order both outer and inner folds.
+FEWEST_STAMPS = 6
+
+
+@dataclass(frozen=True)
+class Named:
+    """The columns that options name, spelled as the table spells them."""
+
+    target: str
+    group: str | None
+    time: str | None
+    by: str | None
+    weight: str | None
+    batch: str | None
+    merges: tuple[str, ...]
+    rule: Rule
+
+    @classmethod
+    def of(cls, study: Study, frame: pd.DataFrame) -> "Named":
+        columns = list(frame.columns)
+
+        def find(name: str | None, option: str) -> str | None:
+            return None if name is None else resolve_column(name, columns, option)
+
+        target = resolve_column(study.target, columns, "--target")
+        by, *merges = [p for item in study.by for p in _by_items(item, columns)] or [None]
+        time = find(study.time, "--time") or _timestamp(study, frame, target)
+        if time is not None and frame[time].dtype.kind not in "fM":
+            raise InputError(
+                f"--time needs dates or numbers, but '{time}' holds text such as "
+                f"'{frame[time].dropna().iloc[0]}'. To keep its values together, use --group."
+            )
+        named = cls(
+            target,
+            find(study.group, "--group"),
+            time,
+            find(by, "--by"),
+            find(study.weight, "--weight"),
+            find(study.batch, "--batch"),
+            tuple(filter(None, merges)),
+            ("time" if time else "shuffle") if study.split == "auto" else study.split,
+        )
+        for role in ("group", "time", "by", "weight"):
+            if getattr(named, role) == target:
+                raise InputError(f"'{target}' is the target, so it cannot also be --{role}.")
+        return named
+
+
+def assign_roles(
+    study: Study, named: Named, frame: pd.DataFrame, recipe_id: str | None
+) -> tuple[dict[str, Role], list[Finding]]:
+    """`frame` holds the rows that are trained on."""
+    columns = list(frame.columns)
+    dropped = set(expand_columns(study.drop, columns, "--drop"))
+    kept = set(expand_columns(study.keep, columns, "--keep"))
+    chosen = set(expand_columns(study.features, columns, "--features") or columns) | kept
+    duties: dict[str | None, Role] = {
+        recipe_id: "identifier",
+        named.batch: "batch",
+        named.weight: "weight",
+        named.group: "group",
+        named.time: "time",
+        named.by: "by",
+    }
+    target = frame[named.target].to_numpy()
+
+    def role_of(name: str, column: pd.Series) -> Role:
+        if name == named.target:
+            return "target"
+        if name in kept:
+            return "input"
+        if name in duties:
+            return duties[name]
+        if is_identifier(column):
+            return "identifier"
+        if name in dropped or name not in chosen:
+            return "dropped"
+        if column.nunique(dropna=False) < 2:
+            return "constant"
+        is_derived = column.dtype.kind != "M" and is_computed_from(column, target)
+        return "from target" if is_derived else "input"
+
+    roles = {name: role_of(name, column) for name, column in frame.items()}
+
+    def having(role: Role) -> tuple[str, ...]:
+        offered = chosen - dropped - {recipe_id}
+        return tuple(name for name in columns if roles[name] == role and name in offered)
+
+    return roles, _findings(having("identifier"), having("from target"), having("constant"))
+
+
+def date_columns(frame: pd.DataFrame) -> list[str]:
+    """Those that could order the rows."""
+    dates = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
+    return [name for name in dates if frame[name].nunique() >= FEWEST_STAMPS]
+
+
+def _by_items(item: str, columns: list[str]) -> list[str]:
+    return [item] if item in columns else [part.strip() for part in item.split(",")]
+
+
+def _timestamp(study: Study, frame: pd.DataFrame, target: str) -> str | None:
+    if study.split not in ("auto", "time"):
+        return None
+    dropped = expand_columns(study.drop, list(frame.columns), "--drop")
+    dates = [name for name in date_columns(frame) if name != target]
+    # Leaving the only timestamp out of the inputs does not make the rows independent.
+    dates = [name for name in dates if name not in dropped] or dates
+    if len(dates) > 1:
+        raise InputError(
+            f"The table has several date columns ({listing(dates)}). Name the one that orders the "
+            "rows with --time, or use --split shuffle if their order does not matter."
+        )
+    return dates[0] if dates else None
+
+
+def _findings(
+    identifiers: tuple[str, ...], derived: tuple[str, ...], constant: tuple[str, ...]
+) -> list[Finding]:
+    findings = [
+        Finding(
+            code="identifier",
+            columns=identifiers,
+            message=f"Not used, because it only names or counts the rows: {listing(identifiers)}. "
+            "If it is a real input, name it in --keep.",
+            korean=f"행의 이름이나 순번이어서 사용하지 않은 열: {listing(identifiers)}. "
+            "실제 입력이라면 --keep으로 지정하세요.",
+        ),
+        Finding(
+            code="computed-from-target",
+            columns=derived,
+            level="warning",
+            message=f"Left out, because it looks computed from the target: {listing(derived)}. "
+            "If it is known before the target is, name it in --keep.",
+            korean=f"목표값에서 계산된 것으로 보여 제외한 열: {listing(derived)}. "
+            "목표값보다 먼저 알 수 있는 값이라면 --keep으로 지정하세요.",
+        ),
+        Finding(
+            code="constant-column",
+            columns=constant,
+            message=f"Not used, because it is empty or never varies: {listing(constant)}.",
+            korean=f"비어 있거나 값이 변하지 않아 사용하지 않은 열: {listing(constant)}.",
+        ),
+    ]
+    return [finding for finding in findings if finding.columns]

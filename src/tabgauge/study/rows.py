@@ -1,0 +1,127 @@
+"""Read a study's rows, and leave out those that cannot be learned from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tabgauge.core.errors import InputError
+from tabgauge.core.findings import Finding, listing
+from tabgauge.core.inputs import Bools, Inputs
+from tabgauge.study.options import Study
+from tabgauge.study.roles import Named
+from tabgauge.tables import Kinds, Reading, Source, Table, read_table, recipes
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """A table, with each row's recipe where there are recipes."""
+
+    table: Table
+    amounts: Inputs | None = None
+    recipe_id: str | None = None
+    warnings: np.ndarray | None = None
+    """What was odd about each row's recipe."""
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self.table.frame
+
+    def without(self, unwanted: Bools, finding: Finding) -> "Rows":
+        if not unwanted.any():
+            return self
+        at = np.flatnonzero(~unwanted)
+        table = replace(
+            self.table,
+            frame=self.frame.iloc[at].reset_index(drop=True),
+            lines=self.table.lines[at],
+            findings=(*self.table.findings, finding),
+        )
+        return Rows(table, None if self.amounts is None else self.amounts.take(at), self.recipe_id)
+
+
+def reading_of(study: Study) -> Reading:
+    options = (field.name for field in fields(Reading) if field.name in Study.model_fields)
+    return Reading(**{name: getattr(study, name) for name in options})
+
+
+def read_rows(
+    study: Study,
+    source: Source,
+    lines: Source | None,
+    kinds: Kinds,
+    trained: Reading | None = None,
+) -> Rows:
+    reading, wanted = reading_of(study), [study.target]
+    if not study.has_recipes:
+        return Rows(read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained))
+    read = recipes.read_recipes(
+        source,
+        lines,
+        mixture=study.mixture,
+        roles=study.recipe_columns,
+        reading=reading,
+        wanted=wanted,
+        kinds=kinds,
+        trained=trained,
+    )
+    return Rows(read.table, read.amounts, read.id_column)
+
+
+def read_ingredients(study: Study) -> Any:
+    if study.ingredients is None:
+        return None
+    return recipes.read_ingredients(study.ingredients, reading_of(study))
+
+
+def usable(rows: Rows, named: Named) -> Rows:
+    """The rows that have a target, a time where one is needed, and a weight above zero."""
+    _require(rows, [named.target, named.weight, named.time, named.by])
+    _require_numbers(rows, named.target, "The target")
+    rows = _without(rows, named.target, rows.frame[named.target].isna(), "missing-target")
+    if named.time is not None:
+        rows = _without(rows, named.time, rows.frame[named.time].isna(), "missing-time")
+    if named.weight is not None:
+        _require_numbers(rows, named.weight, "The weight")
+        weight = rows.frame[named.weight].to_numpy()
+        if len(wrong := np.flatnonzero(~(weight >= 0))):
+            raise InputError(
+                f"Weights must be 0 or more, but '{named.weight}' is empty or negative in row "
+                f"{listing(rows.table.lines[wrong].tolist())}."
+            )
+        rows = _without(rows, named.weight, pd.Series(weight == 0), "zero-weight")
+    return rows
+
+
+def _require(rows: Rows, names: Sequence[str | None]) -> None:
+    if absent := [name for name in names if name is not None and name not in rows.frame]:
+        raise InputError(f"{rows.table.name} lacks the column {listing(absent)}.")
+
+
+def _require_numbers(rows: Rows, name: str, duty: str) -> None:
+    column = rows.frame[name]
+    if column.count() == 0:
+        raise InputError(f"{duty} '{name}' is empty in every row of {rows.table.name}.")
+    if column.dtype.kind != "f":
+        texts = column.dropna().astype(str)
+        words = texts[pd.to_numeric(texts, errors="coerce").isna()]
+        at = (words if len(words) else texts).index[0]
+        raise InputError(
+            f"{duty} '{name}' must hold numbers, but row {rows.table.lines[at]} holds "
+            f"'{texts[at]}'."
+        )
+
+
+def _without(rows: Rows, column: str, unwanted: pd.Series, code: str) -> Rows:
+    at = unwanted.to_numpy()
+    count, first = int(at.sum()), listing(rows.table.lines[at].tolist())
+    state, state_korean = ("0", "0인") if code == "zero-weight" else ("empty", "비어 있는")
+    finding = Finding(
+        code=code,
+        columns=(column,),
+        message=f"Left out {count:,} of the rows, because '{column}' is {state} (row {first}).",
+        korean=f"'{column}' 값이 {state_korean} {count:,}개 행을 제외했습니다({first}행).",
+    )
+    return rows.without(at, finding)

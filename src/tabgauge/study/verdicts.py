@@ -1,0 +1,158 @@
+"""The findings that come from a part's scores."""
+
+from collections.abc import Iterator
+
+from tabgauge.analysis.scores import Score
+from tabgauge.core.findings import Finding, listing
+from tabgauge.steps.intervals import rows_needed
+from tabgauge.study.result import Part, Without
+
+STRONG_DEPENDENCE, WEAK_DEPENDENCE = 0.5, 0.15
+UNSTABLE = 0.5
+
+
+def part_findings(part: Part, coverage: float, calibration_rows: int) -> Iterator[Finding]:
+    if not part.beats_baseline:
+        yield Finding(
+            code="no-signal",
+            level="warning",
+            message="Nothing beats predicting the mean by more than chance would. Do not rely on "
+            "the predictions or on the ranking of the columns.",
+            korean="평균으로 예측하는 것보다 뚜렷하게 나은 모델이 없습니다. 예측값과 열의 순위를 "
+            "신뢰하지 마세요.",
+        )
+    for without in part.without:
+        yield _reliance(part, without)
+    if part.split.rule == "time" and part.shuffled is not None:
+        yield _forward(part, part.shuffled)
+    for name, why in part.failures.items():
+        yield Finding(
+            code="candidate-failed",
+            message=f"{name} failed and is not ranked. {why}",
+            korean=f"{name} 모델은 학습에 실패하여 순위에서 제외했습니다. {why}",
+        )
+    yield from _intervals(part, coverage, calibration_rows)
+    yield from _weak_grades(part)
+    if (
+        part.selection
+        and (stability := part.selection.stability) is not None
+        and stability < UNSTABLE
+    ):
+        shaky = [c for c in part.selection.columns if part.selection.frequency[c] < 0.8]
+        yield Finding(
+            code="unstable-selection",
+            columns=tuple(shaky),
+            level="warning",
+            message=f"The folds chose different columns (stability {stability:.2f}, where 1 is full "
+            "agreement). Other columns would do as well, so trust only those that most folds chose.",
+            korean=f"폴드마다 선택된 열이 다릅니다(안정성 {stability:.2f}, 완전히 같으면 1). 다른 열로도 "
+            "비슷한 성능이 나오므로, 대부분의 폴드에서 선택된 열만 신뢰하세요.",
+        )
+
+
+def dependence_finding(correlation: float, part: Part) -> Finding:
+    if part.split.rule == "blocks" and part.shuffled is not None:
+        shuffled = part.shuffled.rmse
+        return Finding(
+            code="ordered-rows",
+            level="warning",
+            message=f"Neighbouring rows err alike (correlation {correlation:.2f}), so shuffled folds "
+            f"flatter the model (RMSE {shuffled:.4g}). The headline score holds out whole blocks of "
+            "rows. If the rows are in time order, --split time is stricter still.",
+            korean=f"이웃한 행의 오차가 서로 닮아 있어(상관 {correlation:.2f}) 행을 섞어 평가하면 점수가 "
+            f"실제보다 좋게 나옵니다(RMSE {shuffled:.4g}). 대표 점수는 연속된 구간을 통째로 떼어 "
+            "평가했습니다. 시간 순서의 데이터라면 --split time이 더 엄격합니다.",
+        )
+    return Finding(
+        code="neighbouring-errors",
+        message=f"The errors of neighbouring rows are somewhat alike (correlation {correlation:.2f}). "
+        "If the rows come in batches or in time order, check the score with --group or --split time.",
+        korean=f"이웃한 행의 오차가 다소 닮아 있습니다(상관 {correlation:.2f}). 행이 배치 단위이거나 시간 "
+        "순서라면 --group이나 --split time으로 점수를 확인하세요.",
+    )
+
+
+def _both(part: Part, other: Score) -> tuple[str, str]:
+    key, name = ("rmse_log", "log RMSE") if part.log else ("rmse", "RMSE")
+    return (
+        f"{name} {part.metrics[key]:.4g}, R² {part.metrics['r2']:.2f}",
+        f"{name} {getattr(other, key):.4g}, R² {other.r2:.2f}",
+    )
+
+
+def _reliance(part: Part, without: Without) -> Finding:
+    names, (own, other) = listing(without.columns), _both(part, without.score)
+    if without.reason == "possible-leak":
+        english = (
+            f"{names} alone predicts the target almost perfectly. Only you can tell a good sensor "
+            "from a leak: if it is not known before the target is, leave it out with --drop."
+        )
+        korean = (
+            f"{names} 열만으로도 목표값이 거의 완벽하게 예측됩니다. 좋은 센서인지 정보 누설인지는 직접 "
+            "판단해야 합니다. 목표값보다 먼저 알 수 없는 값이라면 --drop으로 제외하세요."
+        )
+    else:
+        english = f"{names} holds most of the importance, so check that it is known in time."
+        korean = f"{names} 열이 중요도의 절반 이상을 차지합니다. 예측 시점에 알 수 있는 값인지 확인하세요."
+    return Finding(
+        code=without.reason,
+        columns=without.columns,
+        level="warning" if without.reason == "possible-leak" else "note",
+        message=f"{english} With it: {own}. Without it: {other}.",
+        korean=f"{korean} 포함하면 {own}, 제외하면 {other}입니다.",
+    )
+
+
+def _forward(part: Part, shuffled: Score) -> Finding:
+    column, (own, other) = part.split.time, _both(part, shuffled)
+    return Finding(
+        code="time-order",
+        columns=(column,) if column else (),
+        message=f"Each score comes from rows later than the training rows ({own}). Shuffled folds, "
+        f"which let the model see the future, give {other}.",
+        korean=f"학습 행보다 나중의 행으로 평가했습니다({own}). 행을 섞어 미래의 행까지 학습하면 "
+        f"{other}입니다.",
+    )
+
+
+def _intervals(part: Part, coverage: float, calibration_rows: int) -> Iterator[Finding]:
+    covered, needed = part.metrics["coverage"], rows_needed(coverage)
+    if calibration_rows < needed:
+        yield Finding(
+            code="too-few-rows-for-interval",
+            level="warning",
+            message=f"A {coverage:.4g} interval needs {needed} held-out rows, but there are "
+            f"{calibration_rows}, so no finite bound is claimed. Add rows or lower --coverage.",
+            korean=f"포함률 {coverage:.4g}의 구간에는 평가 행이 {needed}개 필요하지만 {calibration_rows}개"
+            "뿐이어서 구간을 제시하지 않습니다. 행을 늘리거나 --coverage를 낮추세요.",
+        )
+    chance = 3 * (2 * coverage * (1 - coverage) / part.scored_rows) ** 0.5
+    if covered is not None and covered < coverage - max(chance, 0.03):
+        yield Finding(
+            code="low-coverage",
+            level="warning",
+            message=f"The {coverage:.0%} intervals covered only {covered:.0%} of the held-out rows. "
+            "New rows differ from the old ones, so treat the intervals with care.",
+            korean=f"{coverage:.0%} 구간이 평가 행의 {covered:.0%}만 포함했습니다. 새 행이 기존 행과 "
+            "다르다는 뜻이므로 구간을 주의해서 사용하세요.",
+        )
+
+
+def _weak_grades(part: Part) -> Iterator[Finding]:
+    if part.grades is None:
+        return
+    score = part.grades.shipped
+    weak = [
+        f"{number} (F1 {grade.f1:.2f})"
+        for number, grade in enumerate(score.grades)
+        if grade.rows and grade.f1 is not None and grade.f1 < min(score.accuracy - 0.2, 0.65)
+    ]
+    if weak:
+        yield Finding(
+            code="weak-grades",
+            level="warning",
+            message=f"The accuracy of {score.accuracy:.0%} hides weak results for grade "
+            f"{listing(weak)}. Judge by the Macro-F1, {score.macro_f1:.2f}.",
+            korean=f"정확도는 {score.accuracy:.0%}이지만 등급 {listing(weak)}의 성능이 낮습니다. "
+            f"Macro-F1({score.macro_f1:.2f})로 판단하세요.",
+        )

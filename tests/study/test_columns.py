@@ -1,0 +1,176 @@
+"""Which columns and rows are learned from."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from samples import codes, fit, noise_table, plant
+
+import tabgauge
+from tabgauge import InputError
+
+FRAME = plant()
+RNG = np.random.default_rng(9)
+
+
+def roles(frame, target="y", **options):
+    return {column.name: column.role for column in tabgauge.check(frame, target, **options).columns}
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        [f"LOT_{row}" for row in range(120)],
+        np.arange(1001, 1121),
+        RNG.permutation(120),
+        np.r_[:50, 57:127],
+    ],
+    ids=["text", "running", "shuffled", "with a hole"],
+)
+def test_identifiers_are_not_inputs(column):
+    run = fit(FRAME.assign(id=column))
+    assert "id" not in run.parts["all"].features
+    assert codes(run)["identifier"].columns == ("id",)
+    assert roles(FRAME.assign(id=column), keep="id")["id"] == "input"
+
+
+def test_distinct_integers_that_measure_something_are_inputs():
+    extra = {"grams": RNG.choice(5_000, 120, replace=False), "set": np.arange(120) * 10}
+    assert [roles(FRAME.assign(**extra))[name] for name in extra] == ["input", "input"]
+
+
+@pytest.mark.parametrize(
+    "derived",
+    [
+        FRAME.y * 1.8 + 32,
+        (1 / FRAME.y).round(4),
+        np.log(FRAME.y).round(3).mask(FRAME.night),
+        np.digitize(FRAME.y, [21, 24]),
+        np.array(["low", "fine", "high"])[np.digitize(FRAME.y, [21, 24])],
+        FRAME.y > 22,
+    ],
+    ids=["rescaled", "inverse", "log with gaps", "grade", "text grade", "pass"],
+)
+def test_a_column_computed_from_the_target_is_left_out_unless_kept(derived):
+    frame = FRAME.assign(derived=derived)
+    assert codes(tabgauge.check(frame, "y"))["computed-from-target"].columns == ("derived",)
+    assert roles(frame, keep=["derived"])["derived"] == "input"
+
+
+def test_a_cause_with_a_large_effect_and_a_chance_spike_are_not_taken_for_grades():
+    frame = FRAME.assign(y=FRAME.y + 100 * FRAME.night)
+    found = roles(frame.assign(spike=1.0 * (frame.y == frame.y.max())))
+    assert (found["night"], found["spike"]) == ("input", "input")
+
+
+def test_a_near_perfect_predictor_stays_and_is_scored_both_ways():
+    frame = FRAME.assign(gauge=FRAME.y + 0.05 * RNG.normal(size=120))
+    run = fit(frame)
+    part, finding = run.parts["all"], codes(run)["possible-leak"]
+    without = part.without[0].score.rmse
+    assert "gauge" in part.features
+    assert without == pytest.approx(fit(FRAME).parts["all"].metrics["rmse"])
+    assert finding.columns == ("gauge",)
+    assert f"{without:.4g}" in finding.message
+    assert f"{part.metrics['rmse']:.4g}" in finding.message
+    assert "possible-leak" in codes(tabgauge.check(frame, "y"))
+
+
+def test_a_dominant_column_has_a_finding_of_its_own():
+    found = codes(fit(FRAME.assign(y=FRAME.y + (FRAME.heat - 200) / 10)))
+    assert found["dominant-column"].columns == ("heat",)
+    assert "Without it" in found["dominant-column"].message
+    assert "possible-leak" not in found
+
+
+def test_drop_and_features_take_wildcards_and_commas():
+    assert fit(FRAME, drop="h*,night").parts["all"].features == ("speed", "line")
+    assert fit(FRAME, features=["h*"]).parts["all"].features == ("heat", "hum")
+
+
+def test_awkward_names_appear_as_they_are_and_overwrite_nothing():
+    names = ["점도[cP]", "a,b", "t:1", "a b", "a_b", "base"]
+    frame = noise_table(60, 6).set_axis([*names, "y"], axis=1)
+    frame = frame.assign(y=frame.y + frame.base, prediction=[f"id {row}" for row in range(60)])
+    run = fit(frame, models=["ridge", "lightgbm", "xgboost", "catboost"])
+    assert run.parts["all"].features == tuple(names)
+    assert not run.parts["all"].failures
+    explained = run.explain(frame.head(3))
+    assert list(explained) == ["base", *names[:-1], "base (input)"]
+    assert explained.sum(axis=1).tolist() == pytest.approx(
+        run.predict(frame.head(3)).prediction.tolist()
+    )
+    assert run.predictions["prediction (input)"].tolist() == frame.prediction.tolist()
+
+
+def test_rows_with_no_target_are_left_out_and_counted():
+    run = fit(FRAME.assign(y=FRAME.y.mask(FRAME.index.isin([2, 7]))))
+    assert run.parts["all"].rows == 118
+    assert "Left out 2 of the rows" in codes(run)["missing-target"].message
+    assert not {3, 8} & set(run.predictions.row)
+
+
+def test_the_target_is_found_despite_case_and_spaces():
+    assert fit(FRAME.rename(columns={"y": "quality "}), "Quality").result.target == "quality"
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (FRAME, {"target": "sped"}, "speed"),
+        (FRAME, {"target": "line"}, "'line' must hold numbers, but row 1 holds"),
+        (FRAME.assign(y=3), {}, "is 3 in every row"),
+        (FRAME.assign(y=np.nan), {}, "'y'"),
+        (FRAME.head(6), {}, "At least 10 rows"),
+        (FRAME[["y"]], {}, "No column is left"),
+        (FRAME, {"weight": "hum"}, "Weights must be 0 or more"),
+        (FRAME, {"group": "y"}, "cannot also be --group"),
+        (FRAME, {"group": "night"}, "at least 3 groups"),
+        (FRAME, {"time": "line"}, "--time needs dates or numbers"),
+        (FRAME.assign(y=FRAME.y - 20), {"transform": "log"}, "above 0"),
+        (FRAME, {"grades": [100]}, "every row in one grade"),
+        (FRAME, {"grades": [3, 2]}, "--grades: the cuts must rise"),
+        (FRAME, {"efort": "quick"}, "Did you mean 'effort'"),
+        (FRAME, {"coverage": 90}, "--coverage.*less than 1"),
+        (FRAME, {"metric": "macro_f1"}, "needs --grades"),
+        (FRAME, {"settings": {"gp": {"warp": False}}}, "name it in --models"),
+    ],
+)
+def test_bad_input_gets_one_clear_message(frame, options, message):
+    with pytest.raises(InputError, match=message):
+        fit(frame, **options)
+
+
+def test_an_integer_target_with_few_values_is_regression():
+    run = fit(FRAME.assign(y=4000 + 1000 * np.digitize(FRAME.y, [21, 24])))
+    assert run.predict(FRAME).prediction.nunique() > 100
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e9, 0), (0.001, 0.53)])
+def test_the_scale_of_target_and_sensors_does_not_matter(factor, shift):
+    frame = FRAME.assign(y=FRAME.y * factor + shift, heat=1e9 + FRAME.heat / 10)
+    run, plain = (fit(table, models=["ridge", "lightgbm", "gp"]) for table in (frame, FRAME))
+    assert run.parts["all"].metrics["r2"] == pytest.approx(
+        plain.parts["all"].metrics["r2"], abs=1e-3
+    )
+    summed = run.explain(frame.head(4)).sum(axis=1)
+    assert summed.tolist() == pytest.approx(
+        run.predict(frame.head(4)).prediction.tolist(), rel=1e-9
+    )
+
+
+def test_weights_count_in_the_model_and_the_score():
+    spoiled = plant(40, seed=1).assign(y=lambda f: f.y + 30, w=1e-6)
+    part = fit(pd.concat([FRAME.assign(w=1.0), spoiled]), weight="w").parts["all"]
+    assert part.metrics["rmse"] < 0.45
+    assert "w" not in part.features
+
+
+def test_every_kind_of_source_gives_the_same_score(tmp_path):
+    FRAME.to_csv(tmp_path / "t.csv", index=False)
+    FRAME.to_csv(tmp_path / "t.tsv", sep="\t", index=False)
+    FRAME.to_excel(tmp_path / "t.xlsx", index=False)
+    FRAME.to_parquet(tmp_path / "t.parquet")
+    sources = [*tmp_path.iterdir(), pl.from_pandas(FRAME), FRAME[FRAME.columns[::-1]]]
+    scores = [fit(source).parts["all"].metrics["rmse"] for source in sources]
+    assert scores == pytest.approx([fit(FRAME).parts["all"].metrics["rmse"]] * 6)

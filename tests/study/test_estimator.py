@@ -1,0 +1,67 @@
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+from samples import plant
+from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from tabgauge import Regressor
+
+FRAME = plant(300)
+X, Y = FRAME.drop(columns="y"), FRAME.y
+
+
+@parametrize_with_checks([Regressor("quick")])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_default_takes_a_mixed_frame_and_its_intervals_cover_new_rows():
+    model, new = Regressor(jobs=1).fit(X, Y), plant(3_000, seed=1)
+    lower, upper = model.predict_interval(new.drop(columns="y"), coverage=0.9).T
+    assert 0.86 <= new.y.between(lower, upper).mean() <= 0.95
+    assert model.score(new.drop(columns="y"), new.y) > 0.97
+    assert sum(model.weights_.values()) == pytest.approx(1)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(X), model.predict(X))
+
+
+def test_polars_and_pandas_agree():
+    model = Regressor(models=["ridge"])
+    from_polars = model.fit(pl.from_pandas(X), Y).predict(pl.from_pandas(X))
+    assert from_polars == pytest.approx(model.fit(X, Y).predict(X))
+
+
+def test_the_order_of_training_rows_changes_nothing():
+    order = np.random.default_rng(0).permutation(300)
+    model = Regressor("quick")
+    assert np.array_equal(
+        model.fit(X, Y).predict(X), model.fit(X.iloc[order], Y.iloc[order]).predict(X)
+    )
+
+
+def test_groups_widen_intervals_that_would_trust_memorised_batches():
+    rng = np.random.default_rng(0)
+    batch = np.repeat(np.arange(40), 8)
+    x, y = (
+        rng.normal(size=(40, 3))[batch] + 0.01 * rng.normal(size=(320, 3)),
+        rng.normal(size=40)[batch],
+    )
+    model = Regressor("quick", models=["extra_trees"])
+    naive, grouped = (
+        np.diff(model.fit(x, y, groups=g).predict_interval(x)).mean() for g in (None, batch)
+    )
+    assert grouped > 2.5 > 5 * naive
+
+
+def test_a_row_with_nothing_in_it_keeps_its_place():
+    numbers = X[["heat", "hum"]].copy()
+    numbers.iloc[3] = np.nan
+    predicted = Regressor(models=["ridge"]).fit(numbers, Y).predict(numbers)
+    assert len(predicted) == 300
+    assert predicted[3] == pytest.approx(Y.mean(), abs=1)
+
+
+def test_works_inside_cross_validation():
+    assert cross_val_score(Regressor(models=["ridge"]), X, Y, cv=2).min() > 0.95

@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+from samples import fit, plant
+
+from tabgauge import InputError
+
+NEW = (
+    plant(20, seed=1)
+    .drop(columns="y")
+    .fillna(0.0)
+    .assign(heat=lambda f: f.heat.clip(190, 210).round())
+)
+
+
+@pytest.fixture(scope="module")
+def run():
+    return fit(plant(), models=["ridge", "lightgbm"])
+
+
+def test_the_columns_and_the_index(run):
+    predicted = run.predict(NEW.set_axis(NEW.index + 50))
+    assert list(predicted) == ["prediction", "lower", "upper", "warnings"]
+    assert predicted.index.tolist() == list(range(50, 70))
+    assert (predicted.warnings == "").all()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda f: f[f.columns[::-1]],
+        lambda f: f.assign(comment="n/a", y="unknown"),
+        lambda f: f.astype({"heat": int, "line": "category"}),
+        lambda f: f.iloc[[7]],
+        lambda f: f.iloc[::-1],
+    ],
+    ids=["column order", "extra columns", "other types", "one row", "row order"],
+)
+def test_the_form_of_the_rows_changes_nothing(run, change):
+    changed = change(NEW)
+    pd.testing.assert_frame_equal(run.predict(changed), run.predict(NEW).loc[changed.index])
+
+
+def test_an_absent_column_is_named(run):
+    with pytest.raises(InputError, match="lacks speed, which the model needs"):
+        run.predict(NEW.drop(columns="speed"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "warning"),
+    [
+        ({"line": "west"}, "line 'west' was not in training"),
+        ({"heat": 900}, "far outside the training range: heat"),
+        ({"speed": np.nan}, "empty, but never in training: speed"),
+    ],
+)
+def test_unfamiliar_rows_get_a_prediction_and_the_cause(run, cell, warning):
+    predicted = run.predict(pd.concat([NEW.head(1), NEW.head(1).assign(**cell)]))
+    assert predicted.warnings.tolist() == ["", warning]
+    assert np.isfinite(predicted.prediction).all()
+
+
+def test_codes_stay_distinct_text_from_training_to_prediction(tmp_path):
+    frame = plant().replace({"line": {"north": "00123", "south": "123", "east": "NA"}})
+    frame.to_csv(tmp_path / "train.csv", index=False)
+    run, predicted = fit(tmp_path / "train.csv"), []
+    for code in ("00123", "123"):
+        NEW.head(1).assign(line=code).to_csv(tmp_path / "new.csv", index=False)
+        predicted.append(run.predict(tmp_path / "new.csv").iloc[0])
+    assert predicted[0].prediction - predicted[1].prediction == pytest.approx(1.5, abs=0.2)
+    assert predicted[0].warnings == predicted[1].warnings == ""
+
+
+def test_explanations_come_as_frames(run):
+    assert run.importance().column.tolist()[:3] == ["heat", "speed", "line"]
+    curve = run.dependence("speed")
+    assert np.polyfit(curve.value, curve.prediction, 1)[0] == pytest.approx(1, abs=0.1)
+    assert set(run.dependence("heat", "line").second) == {"north", "south", "east"}
+    slopes = run.sensitivity(NEW.head(1)).set_index("column").slope
+    assert slopes["heat"] == pytest.approx(0.2, abs=0.05)
