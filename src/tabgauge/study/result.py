@@ -5,6 +5,7 @@ from typing import Literal
 
 from tabgauge.analysis.explain.results import Explanations
 from tabgauge.analysis.grading import GradeSummary
+from tabgauge.analysis.networks import NetworkSummary
 from tabgauge.analysis.recipes.summary import RecipeSummary
 from tabgauge.analysis.residuals import Residuals
 from tabgauge.analysis.scores import CandidateScore, Score
@@ -71,6 +72,7 @@ class Part:
     selection: SelectionSummary | None
     grades: GradeSummary | None
     recipes: RecipeSummary | None
+    networks: dict[str, NetworkSummary]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ import pandas as pd
 from tabgauge.analysis.explain import choose_background, explain_run
 from tabgauge.analysis.gaps import gap_findings
 from tabgauge.analysis.grading import describe_grades
+from tabgauge.analysis.networks import describe_networks
 from tabgauge.analysis.recipes import RecipeBook, describe_recipes
 from tabgauge.analysis.residuals import coverage_of, describe_residuals
 from tabgauge.analysis.scores import blend_of, compare_candidates, failures_of
@@ -178,6 +179,7 @@ def _describe(
         selection=describe_selection(evaluation.models, shipped),
         grades=grades,
         recipes=recipes,
+        networks=describe_networks(evaluation, shipped),
     )
 
 
