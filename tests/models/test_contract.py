@@ -18,12 +18,18 @@ DATA = dataset(plant(260))
 TRAIN, NEW = DATA.take(np.arange(200)), DATA.take(np.arange(200, 260))
 # Networks compute in single precision.
 CLOSE = {"abs": 1e-4}
+SMALL = {
+    "mlp": {"layers": (32,), "members": 2, "epochs": 60},
+    "wide_deep": {"layers": (32,), "epochs": 60},
+    "tabnet": {"steps": 1, "shared_blocks": 0, "own_blocks": 1, "epochs": 60},
+    "transformer": {"blocks": 1, "embedding_size": 16, "epochs": 60},
+}
 
 every_model = pytest.mark.parametrize("name", sorted(CATALOGUE))
 
 
 def learner(name):
-    return create(name)
+    return create(name, SMALL.get(name))
 
 
 @cache
