@@ -113,13 +113,10 @@ def describe_residuals(
         ends = [
             [end if np.isfinite(end) else None for end in pair] for pair in interval[at].tolist()
         ]
-        columns = (
-            lines[rows].tolist(),
-            map(" ".join, names),
-            actual[at].tolist(),
-            predicted[at].tolist(),
+        return tuple(
+            Point(int(lines[row]), " ".join(name), float(actual[i]), float(predicted[i]), *pair)
+            for i, row, name, pair in zip(at, rows, names, ends, strict=True)
         )
-        return tuple(Point(*values, *pair) for *values, pair in zip(*columns, ends, strict=True))
 
     def fold_score(number: int) -> FoldScore:
         own = evaluation.fold_numbers == number

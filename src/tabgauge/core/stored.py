@@ -2,9 +2,9 @@
 
 import dataclasses
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any, ClassVar, TypeVar
+from typing import IO, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -41,9 +41,9 @@ def restore(file: Path | IO[bytes]) -> Any:
         return _rebuild(json.loads(arrays["structure"].tobytes()), arrays)
 
 
-def find_all(value: object, kind: type[T]) -> Iterator[T]:
-    """Every object of this type inside a stored object, outermost first."""
-    if isinstance(value, kind):
+def find_all(value: object, kind: Callable[..., T]) -> Iterator[T]:
+    """Every object of this class, abstract or not, inside a stored object, outermost first."""
+    if isinstance(value, cast(type[T], kind)):
         yield value
     if isinstance(value, Stored):
         value = _fields(value)

@@ -87,7 +87,8 @@ def neighbour_correlation(errors: Floats, rows: Dataset) -> tuple[float, int]:
     order = np.argsort(rows.order, kind="stable")
     ranks = np.argsort(np.argsort(errors[order]))
     # In a holdout most neighbours are not scored, and rows further apart say less.
-    is_adjacent = np.diff(rows.order[order]) <= max(np.quantile(np.diff(rows.order[order]), 0.1), 1)
+    steps = np.diff(rows.order[order])
+    is_adjacent = steps <= max(float(np.quantile(steps, 0.1)), 1.0)
     pairs = np.flatnonzero(is_adjacent & (np.diff(rows.groups[order]) != 0))
     if len(pairs) < 10 or np.ptp(errors) == 0:
         return 0.0, len(pairs)

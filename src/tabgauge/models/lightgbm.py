@@ -54,7 +54,8 @@ class LightGbm(Booster):
 
         data = lightgbm.Dataset(train.x, train.y, weight=train.weight)
         history: dict[str, Any] = {}
-        watched, callbacks = [], []
+        watched: list[Any] = []
+        callbacks: list[Any] = []
         if unseen is not None:
             watched = [data.create_valid(unseen.x, unseen.y, weight=unseen.weight)]
             stop = lightgbm.early_stopping(self.patience, verbose=False)
@@ -63,7 +64,7 @@ class LightGbm(Booster):
             self.parameters(seed) | extra,
             data,
             valid_sets=watched,
-            callbacks=list(callbacks),
+            callbacks=callbacks,
             keep_training_booster=True,
         )
         booster.errors = np.array(next(iter(history["valid_0"].values())) if history else [])

@@ -1,6 +1,6 @@
 """Bring columns to a common scale, so that 1e9 ± 1 is learned as well as 0 ± 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,8 @@ class Scaler(Stored):
 
     @classmethod
     def identity(cls) -> "Scaler":
-        return cls(*np.empty((5, 0)), for_trees=False)
+        nothing = np.empty(0)
+        return cls(nothing, nothing, nothing, nothing, nothing, for_trees=False)
 
     def __call__(self, x: Floats) -> Floats:
         if len(self.fill) == 0:
@@ -42,12 +43,12 @@ class Scaler(Stored):
         return x
 
     def column(self, position: int) -> "Scaler":
-        parts = (self.fill, self.origin, self.knee, self.centre, self.spread)
-        return Scaler(*np.array(parts)[:, [position]], for_trees=self.for_trees)
+        arrays = ("fill", "origin", "knee", "centre", "spread")
+        return replace(self, **{name: getattr(self, name)[[position]] for name in arrays})
 
 
 def learn_scaler(x: Any, is_amount: Bools, for_trees: bool, warp: bool) -> Scaler:
-    blocks = [np.empty((5, 0))]
+    blocks: list[Floats] = [np.empty((5, 0))]
     for start in range(0, x.shape[1], COLUMNS_PER_BLOCK):
         at = slice(start, start + COLUMNS_PER_BLOCK)
         block = x[:, at] if isinstance(x, np.ndarray) else x[:, at].toarray()

@@ -53,7 +53,9 @@ def _gains(train: Dataset, seed: int) -> Floats:
     booster = SCOUT.for_shape(*prepared.train.x.shape).train(prepared.train, None, seed)
     owners = np.array([train.inputs.positions[name] for name in prepared.encoder.features])
     gains = booster.feature_importance("gain")
-    return np.bincount(owners[prepared.encoder.source], gains, len(train.inputs.names))
+    return np.bincount(owners[prepared.encoder.source], gains, len(train.inputs.names)).astype(
+        float
+    )
 
 
 def _ranked(names: Sequence[str], importance: Floats) -> list[str]:

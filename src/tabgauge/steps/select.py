@@ -20,7 +20,9 @@ COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 32, 48, 64, 128, 25
 # The curve ends once this many counts in a row bring no gain.
 COUNTS_OF_PATIENCE = 7
 ROWS_FOR_CORRELATION = 3_000
-TRACER = LightGbm(learning_rate=0.12, most_rounds=300, random_splits=True, column_share=1.0)
+TRACER: Learner = LightGbm(
+    learning_rate=0.12, most_rounds=300, random_splits=True, column_share=1.0
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,12 +55,13 @@ def _merged(data: Dataset) -> Dataset:
 
     So neither the order of the rows matters, nor whether a row is repeated or weighted.
     """
-    hashes = row_hashes(replace(data.inputs, kinds=("number",) * len(data.inputs.kinds)))
+    hashes = row_hashes(replace(data.inputs, kinds=tuple("number" for _ in data.inputs.kinds)))
     keys = pd.util.hash_array(hashes ^ pd.util.hash_array(data.target + 0.0))
     _, first, place = np.unique(keys, return_index=True, return_inverse=True)
     if len(first) < 2:
         return data
-    return Dataset.of(data.inputs.take(first), data.target[first], np.bincount(place, data.weight))
+    weight = np.bincount(place, data.weight).astype(np.float64)
+    return Dataset.of(data.inputs.take(first), data.target[first], weight)
 
 
 def _shares_of_a_whole(frame: pd.DataFrame) -> list[str]:

@@ -129,16 +129,20 @@ def _describe(
         evaluation, shipped, prepared.schema, model.background, error, context.portion(0.2), thrift
     )
     importance = explanations.importance.by_name()
-    grades = shipped.grading and describe_grades(outlooks, shipped.grading, context.extra(0.03))
-    recipes = model.book and describe_recipes(
-        evaluation,
-        shipped,
-        model.book,
-        context.extra(0.3),
-        effort=study.effort,
-        batches=prepared.labels[named.batch].to_numpy()[share.train.rows] if named.batch else None,
-        important=list(importance),
-    )
+    grades = recipes = None
+    if shipped.grading:
+        grades = describe_grades(outlooks, shipped.grading, context.extra(0.03))
+    if model.book:
+        batches = prepared.labels[named.batch].to_numpy()[share.train.rows] if named.batch else None
+        recipes = describe_recipes(
+            evaluation,
+            shipped,
+            model.book,
+            context.extra(0.3),
+            effort=study.effort,
+            batches=batches,
+            important=list(importance),
+        )
     beats_baseline = judge.beats(error, predicted, evaluation.baseline)
 
     score = judge.score(predicted)
@@ -163,7 +167,7 @@ def _describe(
         ranges=ranges,
         baseline=judge.score(evaluation.baseline),
         beats_baseline=beats_baseline,
-        shuffled=shuffled and assessment.judge_of(shuffled).score(shuffled.forecast.value),
+        shuffled=assessment.judge_of(shuffled).score(shuffled.forecast.value) if shuffled else None,
         without=_without(
             assessment, share.stand_ins, importance if beats_baseline else {}, context
         ),
