@@ -8,12 +8,13 @@ import click
 
 from tabgauge.cli.fit import check, fit
 from tabgauge.cli.predict import explain, predict
+from tabgauge.cli.serve import serve
 from tabgauge.core.errors import InputError
 from tabgauge.core.text import inert
 
 
 @click.group(
-    commands=[fit, predict, explain, check],
+    commands=[fit, predict, explain, check, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="tabgauge")

@@ -1,0 +1,68 @@
+"""The what-if page, and the routes that only it uses."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+
+from tabgauge.api.run import Run
+from tabgauge.server import controls, moves
+from tabgauge.server.bodies import Recipe
+from tabgauge.server.replies import reply
+from tabgauge.server.rows import RowReader
+
+FILES = Path(__file__).with_name("page")
+POLICY = "default-src 'self'; img-src data:; frame-ancestors 'none'; form-action 'none'"
+MOST_CURVES = 60
+
+
+def add_page(app: FastAPI, run: Run, read: RowReader, row_type: Any) -> None:
+    routes, predictor = APIRouter(include_in_schema=False), run.predictor
+    name_of = run.inquiries.part_name
+
+    @routes.get("/")
+    async def page() -> Response:
+        return FileResponse(FILES / "index.html", headers={"Content-Security-Policy": POLICY})
+
+    @routes.get("/page/run")
+    async def about() -> Response:
+        result = run.result
+        facts = {key: getattr(result, key) for key in ("target", "table", "by", "coverage", "lang")}
+        return reply(facts | {"parts": list(result.parts)})
+
+    @routes.get("/page/part")
+    def describe(part: str) -> Response:
+        return reply(controls.describe_part(run, name_of(part)))
+
+    @routes.get("/page/starts")
+    def starts(part: str, find: str = "") -> Response:
+        return reply(controls.find_starts(run, name_of(part), find))
+
+    @routes.get("/page/start")
+    def start(part: str, number: int) -> Response:
+        return reply(controls.start_of(run, name_of(part), number))
+
+    @routes.post("/page/amount")
+    def amount(
+        part: str,
+        recipe: Annotated[Recipe, Body()],
+        code: Annotated[str, Body()],
+        amount: Annotated[float, Body(ge=0, le=100)],
+    ) -> Response:
+        own = predictor.parts[name_of(part)]
+        return reply(moves.with_amount(own, read.amounts([recipe])[0], code, amount))
+
+    @routes.post("/page/curves")
+    def curves(
+        part: str,
+        row: Annotated[row_type, Body()],
+        names: Annotated[list[str], Body(max_length=MOST_CURVES)],
+        recipe: Annotated[Recipe | None, Body()] = None,
+    ) -> Response:
+        rows = read([row], [recipe] if recipe else None)
+        return reply(moves.responses(predictor, predictor.parts[name_of(part)], rows, names))
+
+    app.include_router(routes)
+    app.mount("/static", StaticFiles(directory=FILES))
