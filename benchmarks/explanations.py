@@ -157,7 +157,7 @@ def booster(case: Case) -> None:
 
     learner = create("lightgbm", MEMBERS["lightgbm"])
     prepared = Preparation.of(case.train, learner.takes, 0)
-    native = learner.for_shape(*prepared.train.x.shape).train(prepared.train, None, 0)
+    native = learner.for_shape(*prepared.train.x.shape).train(prepared.train, 0)
     model = prepared.model(Trees.of(read_trees(native)))
     background, rows = choose_background(case.train, 0), case.unseen.inputs
     ours, (_, values) = timed(shap_values, model, rows, background, 0, warm=True)

@@ -24,9 +24,7 @@ NEW = np.where(RNG.random(X.shape) < 0.15, np.nan, RNG.permutation(X)).astype("f
 
 def test_lightgbm():
     booster = (
-        create("lightgbm", {"rounds": 30})
-        .for_shape(300, 4)
-        .train(Arrays(GAPPY, Y, WEIGHT), None, 0)
+        create("lightgbm", {"rounds": 30}).for_shape(300, 4).train(Arrays(GAPPY, Y, WEIGHT), 0)
     )
     assert Trees.of(lightgbm.read_trees(booster))(NEW) == pytest.approx(
         booster.predict(NEW), abs=1e-5

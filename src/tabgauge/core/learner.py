@@ -59,6 +59,11 @@ class Model(Stored, ABC):
     def forecast(self, inputs: Inputs) -> Forecast:
         return Forecast(self.predict(inputs))
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The range that the user said the target cannot leave."""
+        return -np.inf, np.inf
+
     def rivals(self) -> dict[str, "Model"]:
         """The candidates that it was chosen or blended from, where they were kept."""
         return {}
@@ -73,6 +78,10 @@ class Wrapper(Model):
     @property
     def features(self) -> tuple[str, ...]:
         return self.inner.features
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.inner.limits
 
     def predict(self, inputs: Inputs) -> Floats:
         return self.inner.predict(inputs)

@@ -8,21 +8,12 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from tabgauge.core.dataset import Dataset
-from tabgauge.core.inputs import Floats
 from tabgauge.models.candidate import Arrays, Function, Path, Stepwise
 from tabgauge.models.encoding import Takes
 from tabgauge.models.forests import Share
-from tabgauge.models.trees import Tree, Trees
+from tabgauge.models.trees import Trees
 
 WIDE = 100
-
-
-@dataclass(frozen=True, eq=False)
-class Grown:
-    trees: list[Tree]
-    base: float
-    errors: Floats
-    """The squared error on the unseen rows after each round, if there were any."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +52,12 @@ class Booster(Stepwise):
         return max(round(2.5 / self.learning_rate), 10)
 
     @abstractmethod
-    def grow(self, train: Arrays, unseen: Arrays | None, seed: int) -> Grown:
-        """Grow `rounds` trees, or stop after `patience` rounds with no gain on the unseen rows."""
+    def grow(self, train: Arrays, seed: int) -> Trees:
+        """Grow `rounds` trees."""
+
+    @abstractmethod
+    def watch(self, train: Arrays, unseen: Arrays, seed: int) -> Path:
+        """Grow until `patience` rounds bring no gain on the unseen rows. A step is a round."""
 
     def for_shape(self, rows: int, columns: int) -> Self:
         """The libraries' own defaults waste most of their time on wide, short tables."""
@@ -78,12 +73,10 @@ class Booster(Stepwise):
         )
 
     def learn(self, train: Arrays, seed: int) -> Function:
-        grown = self.for_shape(*train.x.shape).grow(train, None, seed)
-        return Trees.of(grown.trees, grown.base)
+        return self.for_shape(*train.x.shape).grow(train, seed)
 
     def path(self, train: Arrays, unseen: Arrays, seed: int) -> Path:
-        grown = self.for_shape(*train.x.shape).grow(train, unseen, seed)
-        return Path(grown.errors, lambda step: Trees.of(grown.trees[: step + 1], grown.base))
+        return self.for_shape(*train.x.shape).watch(train, unseen, seed)
 
     def stopped_at(self, step: int, growth: float) -> Self:
         return replace(self, rounds=round((step + 1) * np.sqrt(growth)))

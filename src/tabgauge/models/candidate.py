@@ -128,10 +128,11 @@ class Algorithm(Candidate):
 
 @dataclass(frozen=True, eq=False)
 class Path:
-    """Ever more flexible functions from one fit, and the held-out squared error of each."""
+    """The steps of one fit, ever more flexible, as judged on the unseen rows."""
 
     errors: Floats
-    function: Callable[[int], Function]
+    """The mean squared error at each step."""
+    predicted: Callable[[int], Floats]
 
 
 @dataclass(frozen=True)
@@ -180,16 +181,13 @@ class Stepwise(Algorithm):
         if prepared.is_empty:
             return np.zeros(1), lambda _: prepared.model().predict(unseen.inputs)
         path = self.path(prepared.train, prepared.arrays(unseen), seed)
-        encoder, centre, spread = prepared.encoder, prepared.centre, prepared.spread
-
-        def predict(step: int) -> Floats:
-            return Encoded(encoder, path.function(step), centre, spread).predict(unseen.inputs)
-
-        return path.errors * spread**2 * unseen.weight.sum(), predict
+        centre, spread = prepared.centre, prepared.spread
+        errors = path.errors * spread**2 * unseen.weight.sum()
+        return errors, lambda step: centre + spread * path.predicted(step).astype(np.float64)
 
 
 def linear_path(slopes: Floats, intercepts: Floats, unseen: Arrays) -> Path:
     """`slopes` has one column per step."""
-    misses = unseen.x @ slopes + intercepts - unseen.y[:, None]
-    errors = np.average(misses**2, axis=0, weights=unseen.weight)
-    return Path(errors, lambda step: Linear(slopes[:, step].copy(), float(intercepts[step])))
+    predicted = unseen.x @ slopes + intercepts
+    errors = np.average((predicted - unseen.y[:, None]) ** 2, axis=0, weights=unseen.weight)
+    return Path(errors, lambda step: predicted[:, step])

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from tabgauge.core.dataset import Dataset
-from tabgauge.models.boosting import Booster, Grown
-from tabgauge.models.candidate import Arrays
+from tabgauge.models.boosting import Booster
+from tabgauge.models.candidate import Arrays, Path
 from tabgauge.models.forests import Share
-from tabgauge.models.trees import Tree
+from tabgauge.models.trees import Tree, Trees
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,36 @@ class CatBoost(Booster):
             "allow_writing_files": False,
         }
 
-    def grow(self, train: Arrays, unseen: Arrays | None, seed: int) -> Grown:
-        import catboost
+    def grow(self, train: Arrays, seed: int) -> Trees:
+        return Trees.of(*read_trees(self._train(train, seed)))
 
-        def pool(rows: Arrays) -> Any:
-            return catboost.Pool(rows.x, rows.y, weight=rows.weight, thread_count=1)
+    def watch(self, train: Arrays, unseen: Arrays, seed: int) -> Path:
+        watched = _pool(unseen)
+        booster = self._train(
+            train, seed, eval_set=watched, early_stopping_rounds=self.patience, use_best_model=False
+        )
+        return Path(
+            np.square(booster.evals_result_["validation"]["RMSE"]),
+            lambda step: booster.predict(watched, ntree_end=step + 1, thread_count=1),
+        )
+
+    def cost(self, train: Dataset) -> float:
+        return 2 * super().cost(train)
+
+    def _train(self, train: Arrays, seed: int, **watching: Any) -> Any:
+        import catboost
 
         parameters = self.parameters(seed)
         if len(train.y) < 50:
             # The library refuses to sample from so few rows.
             parameters["subsample"] = 1.0
-        booster = catboost.CatBoostRegressor(**parameters)
-        if unseen is None:
-            booster.fit(pool(train))
-            return Grown(*read_trees(booster), np.empty(0))
-        booster.fit(
-            pool(train),
-            eval_set=pool(unseen),
-            early_stopping_rounds=self.patience,
-            use_best_model=False,
-        )
-        return Grown(*read_trees(booster), np.square(booster.evals_result_["validation"]["RMSE"]))
+        return catboost.CatBoostRegressor(**parameters).fit(_pool(train), **watching)
 
-    def cost(self, train: Dataset) -> float:
-        return 2 * super().cost(train)
+
+def _pool(rows: Arrays) -> Any:
+    import catboost
+
+    return catboost.Pool(rows.x, rows.y, weight=rows.weight, thread_count=1)
 
 
 def read_trees(booster: Any) -> tuple[list[Tree], float]:

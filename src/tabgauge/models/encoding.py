@@ -1,7 +1,8 @@
 """From inputs to the matrix that an algorithm takes. Each output depends on one input column."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ ROWS_FOR_STATISTICS = 20_000
 MOST_DENSE_AMOUNTS = 300
 
 # What an output does with its input column.
-NUMBER, LOOKUP, GAP_FLAG, TIME_OF_DAY, WEEKDAY, SEASON = range(6)
+NUMBER, LOOKUP, GAP_FLAG, TIME_OF_DAY, WEEKDAY, SEASON, RAMP = range(7)
 # Period and offset in days; day 0 was a Thursday.
 CALENDAR = {TIME_OF_DAY: (1.0, 0.0), WEEKDAY: (7.0, 3.0), SEASON: (365.2425, 0.0)}
 
@@ -36,6 +37,8 @@ class Takes:
     warp: bool = False
     """Whether skewed columns should be put on a log-like scale."""
     sparse: bool = False
+    pieces: int = 1
+    """Each number also gets one ramp per piece of its range, so that a linear model can bend."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,8 @@ class Encoder(Stored):
     """The lookup outputs' values per slot, one table after another."""
     table_sizes: Ints
     scaler: Scaler
+    ramps: Floats = field(default_factory=lambda: np.empty((2, 0)), kw_only=True)
+    """Where each ramp output starts and ends."""
 
     @cached_property
     def _derived(self) -> dict[int, Ints]:
@@ -64,6 +69,8 @@ class Encoder(Stored):
             if action == LOOKUP:
                 starts = np.cumsum(self.table_sizes) - self.table_sizes
                 x[:, outputs] = self.tables[starts + slots(x[:, outputs], self.table_sizes)]
+            elif action == RAMP:
+                x[:, outputs] = np.clip(x[:, outputs], *self.ramps)
             elif action == GAP_FLAG:
                 x[:, outputs] = np.isnan(x[:, outputs])
             else:
@@ -89,12 +96,16 @@ def learn_encoding(train: Dataset, takes: Takes, seed: int) -> tuple[Encoder, An
     is_sparse = takes.sparse and not isinstance(train.inputs.values, np.ndarray)
     data = train.select(_informative(train.inputs, every_amount=takes.sparse))
     sample = data.sample(ROWS_FOR_STATISTICS, seed).inputs
-    outputs, tables, cross_fitted = [], [], {}
+    outputs, tables, ramps, cross_fitted = [], [], [], {}
     for position, (name, kind) in enumerate(zip(sample.names, sample.kinds, strict=True)):
         if kind != "category":
             outputs.append((position, NUMBER))
             if kind == "date":
                 outputs += [(position, action) for action in _cycles(sample.column(name))]
+            elif kind == "number" and takes.pieces > 1:
+                own_ramps = _ramps(sample.column(name), takes.pieces)
+                outputs += [(position, RAMP)] * len(own_ramps)
+                ramps += own_ramps
             continue
         codes = data.inputs.column(name)
         own_tables, gives_target_away = category_tables(codes, data, takes.one_hot)
@@ -108,7 +119,8 @@ def learn_encoding(train: Dataset, takes: Takes, seed: int) -> tuple[Encoder, An
     source, action = np.array(outputs, dtype=np.int64).reshape(-1, 2).T.copy()
     sizes = np.array([len(table) for table in tables], dtype=np.int64)
     flat = np.concatenate([np.empty(0), *tables])
-    encoder = Encoder(sample.names, source, action, flat, sizes, Scaler.identity())
+    ends = np.array(ramps).reshape(-1, 2).T
+    encoder = Encoder(sample.names, source, action, flat, sizes, Scaler.identity(), ramps=ends)
     is_amount = np.array([sample.kinds[position] == "amount" for position in source], dtype=bool)
     scaler = learn_scaler(encoder.matrix(sample, is_sparse), is_amount, takes.gaps, takes.warp)
     encoder = replace(encoder, scaler=scaler)
@@ -131,6 +143,14 @@ def _informative(inputs: Inputs, every_amount: bool) -> list[str]:
         by_usage = amounts[np.argsort(-inputs.usage()[amounts], kind="stable")]
         varies[by_usage[MOST_DENSE_AMOUNTS:]] = False
     return [name for name, keep in zip(inputs.names, varies, strict=True) if keep]
+
+
+def _ramps(values: Floats, pieces: int) -> list[tuple[float, float]]:
+    """Ranges that hold about equally many of the values."""
+    values = values[~np.isnan(values)]
+    levels = np.linspace(0, 1, pieces + 1)
+    knots = np.unique(np.quantile(values, levels, method="nearest")) if len(values) else []
+    return list(itertools.pairwise(knots)) if len(knots) > 2 else []
 
 
 def _cycles(days: Floats) -> list[int]:

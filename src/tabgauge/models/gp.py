@@ -26,6 +26,7 @@ class Gp(Algorithm):
     space: ClassVar = {"warp": (False, True), "length_spread": (0.5, 1.0, 2.0)}
 
     warp: bool = True
+    pieces: int = 1
     length_spread: PositiveFloat = 1.0
     """How far the log length scales may stray from their shared mean, as a prior deviation."""
     search_rows: PositiveInt = 700
@@ -36,7 +37,7 @@ class Gp(Algorithm):
 
     @property
     def takes(self) -> Takes:
-        return Takes(one_hot=4, warp=self.warp)
+        return Takes(one_hot=4, warp=self.warp, pieces=self.pieces)
 
     def learn(self, train: Arrays, seed: int) -> Function:
         shuffled = np.random.default_rng(seed).permutation(len(train.y))[:MOST_ROWS]

@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabgauge.models.boosting import Booster, Grown
-from tabgauge.models.candidate import Arrays
+from tabgauge.models.boosting import Booster
+from tabgauge.models.candidate import Arrays, Path
 from tabgauge.models.encoding import Takes
-from tabgauge.models.trees import Tree
+from tabgauge.models.trees import Tree, Trees
 
 DEFAULT_LEFT, MISSING_IS_NAN = 0b0010, 0b1000
 
@@ -48,31 +48,36 @@ class LightGbm(Booster):
             "verbosity": -1,
         }
 
-    def train(self, train: Arrays, unseen: Arrays | None, seed: int, **extra: Any) -> Any:
-        """The library's booster, with its error on the unseen rows as `errors`."""
+    def train(self, train: Arrays, seed: int, **extra: Any) -> Any:
+        """The library's booster."""
         import lightgbm
 
         data = lightgbm.Dataset(train.x, train.y, weight=train.weight)
-        history: dict[str, Any] = {}
-        watched: list[Any] = []
-        callbacks: list[Any] = []
-        if unseen is not None:
-            watched = [data.create_valid(unseen.x, unseen.y, weight=unseen.weight)]
-            stop = lightgbm.early_stopping(self.patience, verbose=False)
-            callbacks = [lightgbm.record_evaluation(history), stop]
-        booster: Any = lightgbm.train(
-            self.parameters(seed) | extra,
-            data,
-            valid_sets=watched,
-            callbacks=callbacks,
-            keep_training_booster=True,
-        )
-        booster.errors = np.array(next(iter(history["valid_0"].values())) if history else [])
-        return booster
+        return lightgbm.train(self.parameters(seed) | extra, data, keep_training_booster=True)
 
-    def grow(self, train: Arrays, unseen: Arrays | None, seed: int) -> Grown:
-        booster = self.train(train, unseen, seed)
-        return Grown(read_trees(booster), 0.0, booster.errors)
+    def grow(self, train: Arrays, seed: int) -> Trees:
+        return Trees.of(read_trees(self.train(train, seed)))
+
+    def watch(self, train: Arrays, unseen: Arrays, seed: int, **extra: Any) -> Path:
+        import lightgbm
+
+        parameters = self.parameters(seed) | extra
+        data = lightgbm.Dataset(train.x, train.y, weight=train.weight, params=parameters)
+        booster = lightgbm.Booster(parameters, data)
+        watched = data.create_valid(unseen.x, unseen.y, weight=unseen.weight, params=parameters)
+        booster.add_valid(watched, "unseen")
+        errors: list[float] = []
+        best = 0
+        # On short tables the library's own loop, with its callbacks, costs as much as the trees.
+        while len(errors) < min(parameters["num_iterations"], best + 1 + self.patience):
+            booster.update()
+            errors.append(booster.eval_valid()[0][2])
+            best = len(errors) - 1 if errors[-1] < errors[best] else best
+
+        def predicted(step: int) -> Any:
+            return booster.predict(unseen.x, num_iteration=step + 1, num_threads=1)
+
+        return Path(np.array(errors), predicted)
 
 
 def read_trees(booster: Any) -> list[Tree]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import PositiveFloat, PositiveInt
 
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats
@@ -21,10 +21,12 @@ class Ridge(Stepwise):
 
     penalty: PositiveFloat | None = None
     warp: bool = False
+    pieces: PositiveInt = 1
+    """Above 1, each column's effect is a line that bends between this many pieces."""
 
     @property
     def takes(self) -> Takes:
-        return Takes(one_hot=40, warp=self.warp, sparse=True)
+        return Takes(one_hot=40, warp=self.warp, sparse=True, pieces=self.pieces)
 
     @property
     def is_set(self) -> bool:
@@ -43,7 +45,7 @@ class Ridge(Stepwise):
         return replace(self, penalty=float(PENALTIES[step]))
 
     def cost(self, train: Dataset) -> float:
-        return 0.005 + 2e-7 * train.inputs.values.size
+        return 0.005 + 2e-7 * self.pieces * train.inputs.values.size
 
 
 def _solve(train: Arrays, penalties: Floats) -> tuple[Floats, Floats]:

@@ -6,9 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tabgauge.models.boosting import Booster, Grown
-from tabgauge.models.candidate import Arrays
-from tabgauge.models.trees import Tree
+from tabgauge.models.boosting import Booster
+from tabgauge.models.candidate import Arrays, Path
+from tabgauge.models.trees import Tree, Trees
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,37 @@ class XgBoost(Booster):
             "verbosity": 0,
         }
 
-    def grow(self, train: Arrays, unseen: Arrays | None, seed: int) -> Grown:
+    def grow(self, train: Arrays, seed: int) -> Trees:
+        return Trees.of(read_trees(self._train(train, seed)))
+
+    def watch(self, train: Arrays, unseen: Arrays, seed: int) -> Path:
+        watched = _matrix(unseen)
+        history: dict[str, Any] = {}
+        booster = self._train(
+            train,
+            seed,
+            evals=[(watched, "unseen")],
+            early_stopping_rounds=self.patience,
+            evals_result=history,
+        )
+        return Path(
+            np.square(history["unseen"]["rmse"]),
+            lambda step: booster.predict(watched, iteration_range=(0, step + 1)),
+        )
+
+    def _train(self, train: Arrays, seed: int, **watching: Any) -> Any:
         import xgboost
 
-        def matrix(rows: Arrays) -> Any:
-            return xgboost.DMatrix(rows.x, rows.y, weight=rows.weight, nthread=1)
-
-        history: dict[str, Any] = {}
-        booster = xgboost.train(
-            self.parameters(seed),
-            matrix(train),
-            self.rounds or self.most_rounds,
-            evals=[] if unseen is None else [(matrix(unseen), "unseen")],
-            early_stopping_rounds=None if unseen is None else self.patience,
-            evals_result=history,
-            verbose_eval=False,
+        rounds = self.rounds or self.most_rounds
+        return xgboost.train(
+            self.parameters(seed), _matrix(train), rounds, verbose_eval=False, **watching
         )
-        errors = np.square(history["unseen"]["rmse"] if history else [])
-        return Grown(read_trees(booster), 0.0, errors)
+
+
+def _matrix(rows: Arrays) -> Any:
+    import xgboost
+
+    return xgboost.DMatrix(rows.x, rows.y, weight=rows.weight, nthread=1)
 
 
 def read_trees(booster: Any) -> list[Tree]:

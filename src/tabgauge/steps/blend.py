@@ -35,6 +35,11 @@ class Blend(Model):
     def features(self) -> tuple[str, ...]:
         return tuple(sorted({f for name in self.weights for f in self.members[name].features}))
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        lows, highs = zip(*(self.members[name].limits for name in self.weights), strict=True)
+        return min(lows), max(highs)
+
     def predict(self, inputs: Inputs) -> Floats:
         return np.sum(
             [w * self.members[n].predict(inputs) for n, w in self.weights.items()], axis=0

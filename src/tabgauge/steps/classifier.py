@@ -57,10 +57,8 @@ class GradeClassifier(Learner):
         seen, unseen = (
             Arrays(x[at], labels[at] * 1.0, weight[at]) for at in (fold.train, fold.test)
         )
-        rounds = int(np.argmin(booster.train(seen, unseen, context.seed, **task).errors)) + 1
+        rounds = int(np.argmin(booster.watch(seen, unseen, context.seed, **task).errors)) + 1
         everything = Arrays(x, labels * 1.0, weight)
-        trees = read_trees(
-            replace(booster, rounds=rounds).train(everything, None, context.seed, **task)
-        )
+        trees = read_trees(replace(booster, rounds=rounds).train(everything, context.seed, **task))
         scores = tuple(Trees.of(trees[k :: len(grades)]) for k in range(len(grades)))
         return GradeVotes(encoder, grades, scores)

@@ -65,7 +65,8 @@ class Outlook:
         if math.isinf(score):
             return np.full(len(self.value), score)
         step = score * (self.below if score < 0 else self.above)
-        return self.value * grow(step) if self.model.log else self.value + step
+        bound = self.value * grow(step) if self.model.log else self.value + step
+        return np.clip(bound, *self.model.limits)
 
 
 @dataclass(frozen=True, eq=False)

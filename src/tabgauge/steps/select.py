@@ -13,6 +13,8 @@ from tabgauge.core.learner import Chooser, Learner, Model, Rehearsal, Wrapper
 from tabgauge.core.splitting import Fold
 from tabgauge.core.stored import Stored
 from tabgauge.models.lightgbm import LightGbm
+from tabgauge.models.ridge import Ridge
+from tabgauge.steps.portfolio import Portfolio
 from tabgauge.steps.ranking import gain_ranking, permutation_ranking
 from tabgauge.steps.screening import representatives, varied_columns
 
@@ -20,8 +22,14 @@ COUNTS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 14, 17, 20, 25, 32, 48, 64, 128, 25
 # The curve ends once this many counts in a row bring no gain.
 COUNTS_OF_PATIENCE = 7
 ROWS_FOR_CORRELATION = 3_000
-TRACER: Learner = LightGbm(
-    learning_rate=0.12, most_rounds=300, random_splits=True, column_share=1.0
+# Trees alone are too coarse to show what a weak, smooth driver adds; lines alone miss interactions.
+TRACER: Learner = Portfolio(
+    {
+        "additive": Ridge(pieces=4),
+        "trees": LightGbm(
+            learning_rate=0.12, most_rounds=300, random_splits=True, column_share=1.0
+        ),
+    }
 )
 
 

@@ -38,7 +38,7 @@ class Assessment:
         return self.judge_of(self.evaluation)
 
     def judge_of(self, evaluation: Evaluation) -> Judge:
-        log = self.model.log and evaluation.data.target.min() > 0
+        log = self.model.log and bool(evaluation.data.target.min() > 0)
         return Judge(Scorer(evaluation.scored), log, self.plan.study.grades)
 
     def score_without(self, columns: Sequence[str], context: Context) -> Score:

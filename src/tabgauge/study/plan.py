@@ -50,7 +50,16 @@ class Plan:
     @property
     def scale(self) -> str:
         is_implied = self.study.transform == "auto" and self.study.metric == "rmse_log"
-        return "log" if is_implied else self.study.transform
+        scale = "log" if is_implied else self.study.transform
+        for name, own in self.study.settings.items():
+            if own.get("output", "unbounded") != "unbounded":
+                if scale == "log":
+                    raise InputError(
+                        f"{name}.output is a range in the target's units, so it cannot go with "
+                        "a log. Drop one of the two."
+                    )
+                return "none"
+        return scale
 
     def candidates(self) -> dict[str, Learner]:
         study, shape = self.study, self._shape
