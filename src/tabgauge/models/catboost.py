@@ -1,9 +1,9 @@
 """Gradient boosting by CatBoost, whose trees ask one question per level."""
 
 import json
+import pathlib
 import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -76,7 +76,7 @@ def _pool(rows: Arrays) -> Any:
 
 def read_trees(booster: Any) -> tuple[list[Tree], float]:
     with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "model.json")
+        file = pathlib.Path(folder, "model.json")
         booster.save_model(str(file), format="json")
         saved = json.loads(file.read_bytes())
     return [_read_tree(tree) for tree in saved["oblivious_trees"]], saved["scale_and_bias"][1][0]
