@@ -1,7 +1,7 @@
 """Questions to a finished run, answered as the values that both tables and plots are made from."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 from tabgauge.analysis.explain import (
     Dependence,
@@ -11,12 +11,13 @@ from tabgauge.analysis.explain import (
     sensitivity,
     surface,
 )
-from tabgauge.analysis.recipes.summary import How, Trace
+from tabgauge.analysis.recipes.summary import RecipeSummary, Trace
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import Part, Result
-from tabgauge.tables import Source, resolve_column
+from tabgauge.tables import Source, match_columns, resolve_column
+from tabgauge.tables.recipes import CLASH_SUFFIX
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,13 @@ class Inquiries:
         own = self.predictor.parts[self.part_name(part)]
         if own.book is None:
             raise InputError("Traces need a run with recipes. For a column, use dependence.")
-        if how not in get_args(How):
-            raise InputError(f"A trace is one of {listing(get_args(How))}; got {how!r}.")
-        return own.book.trace(own.model, code, how)
+        found = match_columns([code + CLASH_SUFFIX, code], own.book.codes)
+        return own.book.trace(own.model, next(iter(found.values()), code), how)
+
+    def recipes(self, part: str | None = None) -> RecipeSummary:
+        if (summary := self.part(part).recipes) is None:
+            raise InputError("This run has no recipes. Fit it with --recipes or --mixture.")
+        return summary
 
     def _input(self, column: str, part: str | None) -> str:
         return resolve_column(column, self.part(part).features, "The model's input")

@@ -12,7 +12,7 @@ from tabgauge.api.summary import summary_text
 from tabgauge.core.findings import Finding
 from tabgauge.report import render
 from tabgauge.study.folder import load_run, save_run
-from tabgauge.study.predictions import Request, explain_rows, predict_rows
+from tabgauge.study.predictions import Request, explain_rows, nearest_rows, predict_rows
 from tabgauge.study.result import Part
 from tabgauge.study.rows import Rows
 from tabgauge.study.run import Outcome
@@ -99,7 +99,26 @@ class Run:
     def trace(self, code: str, how: str = "keep-total", *, part: str | None = None) -> pd.DataFrame:
         """The prediction as one ingredient's amount moves through its observed range."""
         trace = self.inquiries.trace(code, how, part)
-        return pd.DataFrame({"amount": trace.amounts, "prediction": trace.values})
+        columns = (trace.amounts, trace.values, trace.low, trace.high, trace.support)
+        names = ("amount", "prediction", "low", "high", "recipes")
+        return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+    def codebook(self, part: str | None = None) -> pd.DataFrame:
+        """Each ingredient's usage, range of amounts and linear relation with the target."""
+        return pd.DataFrame(self.inquiries.recipes(part).codebook).set_index("code")
+
+    def nearest(
+        self,
+        table: Source | None = None,
+        *,
+        recipes: Source | None = None,
+        count: int = 3,
+        **reading: Any,
+    ) -> pd.DataFrame:
+        """Per row, `count` known recipes with their distances and measured values."""
+        rows = self.predictor.read(table, recipes, Reading(**reading))
+        found = nearest_rows(self.predictor, rows, count)
+        return found.set_axis(_indexed(rows.frame[[]], table, rows).index[found.index])
 
     def report(self, lang: str | None = None) -> str:
         """The text of report.html."""

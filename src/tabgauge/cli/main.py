@@ -6,6 +6,7 @@ from typing import NoReturn
 
 import click
 
+from tabgauge.cli.design import design
 from tabgauge.cli.fit import check, fit
 from tabgauge.cli.predict import explain, predict
 from tabgauge.cli.serve import serve
@@ -14,7 +15,7 @@ from tabgauge.core.text import inert
 
 
 @click.group(
-    commands=[fit, predict, explain, check, serve],
+    commands=[fit, predict, explain, design, check, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="tabgauge")

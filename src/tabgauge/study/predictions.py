@@ -50,6 +50,7 @@ def predict_rows(
     value, quantiles = np.zeros(count), np.zeros((count, len(request.quantiles)))
     lower, upper = np.full(count, np.inf), np.full(count, -np.inf)
     grade, chances = np.zeros(count, dtype=int), np.zeros((count, len(thresholds) + 1))
+    nearest, distance = np.full(count, "", dtype=object), np.full(count, np.inf)
     messages: Messages = []
     for route in predictor.route(rows) if routes is None else routes:
         at, share, model = route.at, route.share, route.part.model
@@ -68,6 +69,12 @@ def predict_rows(
             grade[at] = model.grading.given(outlook.value)
             chances[at] += share[:, None] * outlook.grade_chances(thresholds)
         messages += [(at[own], texts) for own, texts in _warnings(route, rows, request)]
+        if (book := route.part.book) is not None and rows.amounts is not None:
+            amounts = rows.amounts.take(at)
+            ids, distances = (column[:, 0] for column in book.nearest(amounts, 1))
+            messages.append((at, book.warnings(amounts, distances).tolist()))
+            nearest[at] = np.where(distances < distance[at], ids, nearest[at])
+            distance[at] = np.minimum(distance[at], distances)
 
     if len(unknown := predictor.unknown_families(rows)):
         given = rows.frame[predictor.by].iloc[unknown].fillna("")
@@ -82,7 +89,29 @@ def predict_rows(
         messages.append((differs, [f"the fixed cuts would give grade {g}" for g in fixed[differs]]))
         graded = {"grade": grade} | {f"p_grade_{g}": p for g, p in enumerate(chances.T)}
     columns |= graded | {f"q{q:g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)}
+    if rows.amounts is not None:
+        columns |= {"nearest": nearest, "distance": distance.round(4)}
     return pd.DataFrame(columns | {"warnings": _joined(count, messages, rows.warnings)})
+
+
+def nearest_rows(predictor: Predictor, rows: Rows, count: int) -> pd.DataFrame:
+    """For each row in turn, the `count` known recipes that are most like it."""
+    if rows.amounts is None:
+        raise InputError("Nearest recipes need a run that was fitted with --recipes or --mixture.")
+    if count < 1:
+        raise InputError(f"The count of nearest recipes starts at 1; got {count}.")
+    found = []
+    for book in (part.book for part in predictor.parts.values() if part.book):
+        known, distances = book.nearest_rows(rows.amounts, count)
+        columns = {
+            "row": np.repeat(np.arange(len(known)), known.shape[1]),
+            "nearest": np.array(book.ids)[known.ravel()],
+            "distance": distances.ravel().round(4),
+            "measured": book.target[known.ravel()],
+        }
+        found.append(pd.DataFrame(columns))
+    ranked = pd.concat(found).sort_values(["row", "distance"], kind="stable")
+    return ranked.groupby("row").head(count).set_index("row")
 
 
 def explain_rows(predictor: Predictor, rows: Rows) -> pd.DataFrame:
@@ -119,8 +148,6 @@ def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:
 def _warnings(route: Routed, rows: Rows, request: Request) -> Messages:
     part, everyone = route.part, np.arange(len(route.at))
     messages: Messages = list(part.familiar.warnings(route.inputs, rows.frame, route.at))
-    if part.book is not None and rows.amounts is not None:
-        messages.append((everyone, part.book.warnings(rows.amounts.take(route.at)).tolist()))
     level = request.level
     if not request.raw and (have := len(part.model.scores)) < rows_needed(level):
         text = f"a finite {level:g} bound needs {rows_needed(level)} calibration rows; there are {have}"

@@ -1,7 +1,6 @@
 """From a study's tables to the data sets that are learned from. Nothing here fits a model."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,6 +21,7 @@ from tabgauge.study.options import Study
 from tabgauge.study.roles import Named, Role, assign_roles
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
 from tabgauge.tables import Kinds, Reading
+from tabgauge.tables.recipes import Ingredients, notes
 
 WHOLE = "all"
 FEWEST_ROWS = 10
@@ -71,7 +71,8 @@ class Prepared:
     findings: tuple[Finding, ...]
     categories: pd.DataFrame
     """Codes of the columns with few values, whatever their role."""
-    ingredients: Any
+    ingredients: Ingredients | None
+    recipe_total: float | None
 
     def row_names(self, rows: Ints) -> list[str]:
         """Each row's recipe id or first identifier, or else its number in the file."""
@@ -106,11 +107,15 @@ def prepare(study: Study) -> Prepared:
         if len(set(routes.values())) < len(routes) and named.by not in columns:
             # Within a merged family, the original value is worth knowing.
             columns.append(named.by)
-    schema = Schema.of(rows.frame[columns], rows.amounts.names if rows.amounts else ())
+    ingredients = read_ingredients(study, rows)
+    # A code that is only listed gets an empty column, so that a new recipe can bring it.
+    codes = [*(rows.amounts.names if rows.amounts else ()), *dict(ingredients or ())]
+    schema = Schema.of(rows.frame[columns], codes)
     sources = [rows]
     if study.test is not None:
         sources.append(_test_rows(study, rows, named, columns, kinds))
     findings = [finding for source in sources for finding in source.table.findings] + findings
+    findings += _unused_lines(sources, shares_lines=study.test_recipes is None)
 
     # Sorted by name, so that the order of a file's columns changes nothing.
     inputs = _stacked([schema.encode(s.frame, sorted(schema.kinds), s.amounts) for s in sources])
@@ -149,7 +154,8 @@ def prepare(study: Study) -> Prepared:
         shares,
         (*findings, *_copy_findings(data, is_test, named)),
         category_codes(rows.frame.drop(columns=named.target)),
-        read_ingredients(study),
+        ingredients,
+        rows.total,
     )
 
 
@@ -182,10 +188,17 @@ def _check_target(study: Study, target: pd.Series) -> None:
 
 def _test_rows(study: Study, rows: Rows, named: Named, columns: list[str], kinds: Kinds) -> Rows:
     lines = study.recipes if study.test_recipes is None else study.test_recipes
-    test = usable(read_rows(study, study.test, lines, kinds, rows.table.settled), named)
+    test = usable(read_rows(study, study.test, lines, kinds, rows.table.settled, rows.total), named)
     if absent := [name for name in columns if name not in test.frame]:
         raise InputError(f"--test lacks the column {listing(absent)}.")
     return test
+
+
+def _unused_lines(sources: list[Rows], shares_lines: bool) -> list[Finding]:
+    """Where the table and the test rows share one file of lines, each uses a part of it."""
+    ids = pd.Series([id_ for source in sources for id_ in source.without_row], dtype="str")
+    unused = ids[ids.duplicated()] if shares_lines and len(sources) > 1 else ids
+    return notes.without_row(unused.tolist(), sum(len(source.frame) for source in sources))
 
 
 def _stacked(parts: list[Inputs]) -> Inputs:
@@ -218,7 +231,9 @@ def _share(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.
         data = data.take(at)
     if name != WHOLE:
         varied = varied_columns(data.inputs.take(np.flatnonzero(~is_test[at])), 1.0)
-        data = data.select(varied or data.inputs.names[:1])
+        # An ingredient stays even if its amount never varies, or recipes would not total 100.
+        kept = {*varied, *data.inputs.of_kind("amount")} or set(data.inputs.names[:1])
+        data = data.select([column for column in data.inputs.names if column in kept])
     own_test = None
     if study.test is not None:
         own_test = Fold(np.flatnonzero(~is_test[at]), np.flatnonzero(is_test[at]))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,10 @@ class Rows:
     recipe_id: str | None = None
     warnings: np.ndarray | None = None
     """What was odd about each row's recipe."""
+    total: float | None = None
+    """What a recipe's amounts add up to in the file."""
+    without_row: tuple[str, ...] = ()
+    """The recipes that have lines but no row."""
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -39,7 +42,7 @@ class Rows:
             lines=self.table.lines[at],
             findings=(*self.table.findings, finding),
         )
-        return Rows(table, None if self.amounts is None else self.amounts.take(at), self.recipe_id)
+        return replace(self, table=table, amounts=self.amounts and self.amounts.take(at))
 
 
 def reading_of(study: Study) -> Reading:
@@ -53,6 +56,7 @@ def read_rows(
     lines: Source | None,
     kinds: Kinds,
     trained: Reading | None = None,
+    total: float | None = None,
 ) -> Rows:
     reading, wanted = reading_of(study), [study.target]
     if not study.has_recipes:
@@ -66,14 +70,18 @@ def read_rows(
         wanted=wanted,
         kinds=kinds,
         trained=trained,
+        total=total,
     )
-    return Rows(read.table, read.amounts, read.id_column)
+    return Rows(read.table, read.amounts, read.id_column, None, read.total, read.without_row)
 
 
-def read_ingredients(study: Study) -> Any:
-    if study.ingredients is None:
+def read_ingredients(study: Study, rows: Rows) -> recipes.Ingredients | None:
+    if study.ingredients is None or rows.amounts is None:
         return None
-    return recipes.read_ingredients(study.ingredients, reading_of(study))
+    columns = set(rows.frame.columns)
+    return recipes.read_ingredients(
+        study.ingredients, reading_of(study), rows.amounts.names, columns
+    )
 
 
 def usable(rows: Rows, named: Named) -> Rows:

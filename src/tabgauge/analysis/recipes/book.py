@@ -1,6 +1,7 @@
 """The recipes that a model was fitted on, and what follows from them for a new one."""
 
-from collections.abc import Sequence
+import difflib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +19,9 @@ from tabgauge.core.stored import Stored
 # A filler is in nearly every recipe, and makes up much of it.
 FILLER_USAGE, FILLER_AMOUNT = 0.9, 40.0
 RANGE_SLACK = 0.01
-CELLS_PER_CHUNK = 2**22
+CELLS_PER_CHUNK = 2**18
+SPACED_ROWS = 300
+REMOTE = 1.25
 LEVELS = (0.0, 0.05, 0.5, 0.95, 1.0)
 
 
@@ -57,8 +60,11 @@ class RecipeBook(Stored):
         return self.amounts.usage()
 
     def position(self, code: str) -> int:
-        if code not in self.amounts.positions:
-            raise InputError(f"No known recipe has the ingredient {code!r}.")
+        if code not in self.amounts.positions or not self.usage[self.amounts.positions[code]]:
+            used = [name for name, count in zip(self.codes, self.usage, strict=True) if count]
+            close = difflib.get_close_matches(code, used)
+            hint = f" The closest are {listing(close)}." if close else ""
+            raise InputError(f"No known recipe has the ingredient {code!r}.{hint}")
         return self.amounts.positions[code]
 
     def observed(self, code: str) -> tuple[float, float]:
@@ -66,8 +72,11 @@ class RecipeBook(Stored):
         low, *_, high = self.quantiles[self.position(code)].tolist()
         return low, high
 
-    def warnings(self, amounts: Inputs) -> np.ndarray:
-        """Per row, its unknown codes and its amounts out of range, or an empty string."""
+    def warnings(self, amounts: Inputs, distances: Floats) -> np.ndarray:
+        """Per row, what is unfamiliar about it, or an empty string.
+
+        `distances` are those to the nearest known recipes.
+        """
         codes, lines, place = self._lines(amounts)
         # The added range is that of every unknown code.
         low, high = np.vstack([self.quantiles[:, [0, -1]], [0.0, 0.0]]).T
@@ -90,6 +99,8 @@ class RecipeBook(Stored):
                 lacking = found.setdefault(row, {}).setdefault("lacks what every recipe has", [])
                 lacking.append(self.codes[at])
         warnings = np.full(len(amounts), "", dtype=object)
+        # Familiar ingredients in familiar amounts may still make a new kind of recipe.
+        warnings[distances > REMOTE * np.quantile(self.spacings, 0.99)] = "unlike any known recipe"
         for row, kinds in found.items():
             warnings[row] = "; ".join(f"{kind}: {listing(texts)}" for kind, texts in kinds.items())
         return warnings
@@ -104,20 +115,22 @@ class RecipeBook(Stored):
 
         It is the Hellinger distance, under which a trace ingredient counts beside a bulk one.
         """
-        _, lines, place = self._lines(amounts)
-        shape = (len(amounts), len(self.codes) + 1)
-        roots = sparse.csr_array((np.sqrt(lines.data / 100), (lines.row, place)), shape)[:, :-1]
         count = min(count, len(self.ids))
         rows, distances = np.empty((len(amounts), count), int), np.empty((len(amounts), count))
-        step = max(CELLS_PER_CHUNK // len(self.ids), 1)
-        for start in range(0, len(amounts), step):
-            at = slice(start, start + step)
-            squares = (1 - (roots[at] @ self._roots).toarray()).round(9)
-            best = np.sort(np.argpartition(squares, count - 1, axis=1)[:, :count], axis=1)
-            order = np.argsort(np.take_along_axis(squares, best, 1), axis=1, kind="stable")
-            rows[at] = np.take_along_axis(best, order, 1)
-            distances[at] = np.sqrt(np.maximum(np.take_along_axis(squares, rows[at], 1), 0))
+        for at, squares in self._squares(amounts):
+            own = np.arange(len(squares))
+            for rank in range(count):
+                rows[at, rank] = best = squares.argmin(axis=1)
+                distances[at, rank] = np.sqrt(squares[own, best])
+                squares[own, best] = np.inf
         return rows, distances
+
+    @cached_property
+    def spacings(self) -> Floats:
+        """For a sample of the known recipes, the distance to the nearest different one."""
+        sample = self.amounts.take(slice(None, None, -(-len(self.ids) // SPACED_ROWS)))
+        least = [np.where(s > 0, s, 1.0).min(axis=1) for _, s in self._squares(sample)]
+        return np.sqrt(np.concatenate(least))
 
     def with_amount(self, inputs: Inputs, code: str, amount: Floats | float) -> Inputs:
         """These rows with one ingredient set, still totalling 100.
@@ -151,7 +164,19 @@ class RecipeBook(Stored):
 
     @cached_property
     def _roots(self) -> sparse.csr_array:
-        return sparse.csr_array(sparse.csr_array(self.amounts.values / 100).sqrt().T)
+        return sparse.csr_array(self.amounts.values / 100).sqrt()
+
+    def _squares(self, amounts: Inputs) -> Iterator[tuple[slice, Floats]]:
+        """A few rows at a time, and their squared distances to every known recipe."""
+        _, lines, place = self._lines(amounts)
+        shape = (len(amounts), len(self.codes) + 1)
+        roots = sparse.csr_array((np.sqrt(lines.data / 100), (lines.row, place)), shape)[:, :-1]
+        step = max(CELLS_PER_CHUNK // max(len(self.ids), len(self.codes)), 16)
+        for start in range(0, len(amounts), step):
+            at = slice(start, start + step)
+            squares = np.subtract(1, (self._roots @ roots[at].T.toarray("C")).T, order="C")
+            squares[squares < 1e-9] = 0.0
+            yield at, squares
 
     def _lines(self, inputs: Inputs) -> tuple[list[str], sparse.coo_array, Ints]:
         """The rows' codes and amounts, and each amount's position in the book, or just past it."""

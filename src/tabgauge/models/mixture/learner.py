@@ -12,7 +12,6 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 
 from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
-from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.core.learner import Model
 from tabgauge.models.candidate import Candidate, Preparation
@@ -99,7 +98,7 @@ class Mixture(Candidate):
         if not rows.y.any() or not (seen or rows.x.shape[1]):
             return prepared.model()
 
-        codes, traits = self._with_listed(seen, set(direct))
+        codes, traits = self._with_listed(seen, inputs.of_kind("amount"))
         amounts = amounts_of(inputs, codes)
         usual = usual_amounts(amounts, traits) if self.relative else np.full(len(codes), 100.0)
         doses = Doses.of(codes, amounts, usual)
@@ -134,16 +133,11 @@ class Mixture(Candidate):
             self.steps, max(rows // size, 1), self.learning_rate, self.penalty, self.huber
         )
 
-    def _with_listed(self, seen: list[str], columns: set[str]) -> tuple[tuple[str, ...], Floats]:
+    def _with_listed(self, seen: list[str], every: list[str]) -> tuple[tuple[str, ...], Floats]:
         """The codes seen in training, then those only listed, and a row of traits for each."""
         if not self.ingredients or not seen:
             return tuple(seen), np.empty((len(seen), 0))
         listed = dict(self.ingredients)
-        if listed.keys().isdisjoint(seen):
-            raise InputError(
-                "The ingredient table lists none of the recipes' codes in its first column, which "
-                f"starts with {next(iter(listed))!r}. The recipes have {seen[0]!r}."
-            )
-        codes = tuple(dict.fromkeys([*seen, *(code for code in listed if code not in columns)]))
+        codes = tuple(dict.fromkeys([*seen, *(code for code in every if code in listed)]))
         typical = np.mean(list(listed.values()), axis=0)
         return codes, np.array([listed.get(code, typical) for code in codes])

@@ -39,10 +39,19 @@ class Lines:
 
 
 def read_lines(
-    source: Source, named: Sequence[str], reading: Reading, not_roles: Sequence[str]
+    source: Source,
+    named: Sequence[str],
+    reading: Reading,
+    not_roles: Sequence[str],
+    predicting: bool,
 ) -> Lines:
-    """`not_roles` are columns known to be something else, such as the target."""
+    """`not_roles` are columns known to be something else, such as the target.
+
+    When predicting, `named` is what the training lines called their columns, and these need not.
+    """
     first = read_table(source, reading, wanted=[n for item in named for n in item.split(",")][:1])
+    if predicting and len(match_columns(named, list(first.frame))) < len(named):
+        named = ()
     roles = _named(named, first) if named else _guessed(first, not_roles)
     amounts = first.frame[roles.amount]
     is_plain = amounts.dtype.kind == "f" and amounts.notna().all() and (amounts >= 0).all()

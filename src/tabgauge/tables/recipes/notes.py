@@ -23,14 +23,12 @@ LEFT_OUT = {
         "잔량을 계산할 수 없어(잔량이 둘이거나 숫자가 아닌 함량이 있음)",
     ),
     "no-lines": ("recipe-without-lines", "they have no lines", "성분 행이 없어"),
-    "no-row": ("recipe-without-row", "they have lines but no row in the table", "표에 행이 없어"),
 }
 WARNINGS = {
     "total": "amounts total {sum:g}, not {total:g}, and were rescaled",
     "negative": "a negative amount was read as 0",
     "balance": "the balance is unclear: two balances, or an amount that is not a number",
     "no-lines": "the recipe has no amounts",
-    "no-row": "the recipe has no row in the table",
 }
 
 
@@ -55,6 +53,17 @@ def left_out(
             )
         )
     return findings
+
+
+def without_row(ids: Sequence[str], rows: int) -> list[Finding]:
+    count, shown = len(ids), listing(ids, MOST_IDS)
+    finding = Finding(
+        code="recipe-without-row",
+        message=f"Recipes left out because they have lines but no row in the table ({count:,}): {shown}.",
+        korean=f"표에 행이 없어 제외한 처방 {count:,}개: {shown}.",
+        level="warning" if count > 0.1 * (count + rows) else "note",
+    )
+    return [finding] if count else []
 
 
 def row_warnings(faults: dict[str, Bools], sums: Floats, total: float) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Join a table's rows to their recipes."""
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -33,11 +34,13 @@ class Recipes:
     """Per row, what is wrong with its amounts, or an empty string."""
     total: float
     """What amounts add up to in the file: 1 or 100."""
+    without_row: tuple[str, ...]
+    """The ids that have lines but no row in the table."""
 
 
 @dataclass(frozen=True, eq=False)
 class _Joined:
-    """Every recipe of either file as a row of `table`, and the amounts as written."""
+    """The rows of `table`, and the amounts of their recipes as written."""
 
     table: Table
     id_column: str | None
@@ -45,7 +48,7 @@ class _Joined:
     recipe: Ints
     codes: pd.Series
     cells: Cells
-    lacks_row: Bools
+    without_row: tuple[str, ...] = ()
 
 
 def read_recipes(
@@ -72,7 +75,7 @@ def read_recipes(
     if lines is None:
         joined = _from_columns(read, mixture, predicting)
     else:
-        long = read_lines(lines, roles, reading, () if predicting else wanted[:1])
+        long = read_lines(lines, roles, reading, wanted if predicting else wanted[:1], predicting)
         if source is None:
             read = partial(_read, lines, reading, [long.roles.code], kinds or {}, trained)
         joined = _from_lines(read, long, [*wanted, *(kinds or ())])
@@ -84,11 +87,12 @@ def read_recipes(
     at = joined.recipe_of_row
     empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
     faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
-    faults |= {"no-lines": empty, "no-row": joined.lacks_row}
+    faults |= {"no-lines": empty}
     amounts = Inputs(codes, ("amount",) * len(codes), shares.values[at])
     if predicting:
         warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
-        return Recipes(joined.table, amounts, joined.id_column, warnings, shares.total)
+        table = _with(joined.table, notes.without_row(joined.without_row, len(at)))
+        return Recipes(table, amounts, joined.id_column, warnings, shares.total, ())
     return _without_faults(joined, shares, amounts, faults)
 
 
@@ -130,7 +134,7 @@ def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) ->
     codes = pd.Series(np.repeat(names, [len(own) for own in rows]), dtype="str")
     table = replace(table, frame=table.frame.drop(columns=names))
     each = np.arange(len(table.frame))
-    return _Joined(table, None, each, np.concatenate(rows), codes, Cells.join(parts), each < 0)
+    return _Joined(table, None, each, np.concatenate(rows), codes, Cells.join(parts))
 
 
 def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joined:
@@ -143,13 +147,18 @@ def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joine
         table = read([id_column := _id_column(table, lines)])
 
     ids = table.frame[id_column]
-    only_lines = lines.ids[~lines.ids.isin(ids)].drop_duplicates()
-    frame = table.frame.reindex(range(len(ids) + len(only_lines)))
-    frame[id_column] = pd.concat([ids, only_lines], ignore_index=True)
-    recipe_of_row, known = pd.factorize(frame[id_column], use_na_sentinel=False)
-    table = replace(table, frame=frame, lines=np.pad(table.lines, (0, len(only_lines))))
-    recipe, lacks_row = known.get_indexer(lines.ids), np.arange(len(frame)) >= len(ids)
-    return _Joined(table, id_column, recipe_of_row, recipe, lines.codes, lines.cells, lacks_row)
+    recipe_of_row, known = pd.factorize(ids, use_na_sentinel=False)
+    recipe = known.get_indexer(lines.ids)
+    own, others = recipe >= 0, tuple(lines.ids[recipe < 0].unique())
+    return _Joined(
+        table,
+        id_column,
+        recipe_of_row,
+        recipe[own],
+        lines.codes[own],
+        lines.cells.take(own),
+        others,
+    )
 
 
 def _id_column(table: Table, lines: Lines) -> str:
@@ -177,9 +186,20 @@ def _number_codes(
     position, codes = pd.factorize(written)
     taken = {*columns, *(n.removesuffix(CLASH_SUFFIX) for n in known if n.endswith(CLASH_SUFFIX))}
     names = [code + CLASH_SUFFIX if code in taken else code for code in codes]
-    names = [match_columns([name], known).get(name, name) for name in names] if known else names
+    spelling = known_spelling(names, known)
+    names = [spelling.get(name, name) for name in names]
     distinct, place = np.unique(np.array(names, dtype=object), return_inverse=True)
     return place[position], tuple(distinct)
+
+
+def known_spelling(names: Iterable[str], known: Sequence[str]) -> dict[str, str]:
+    """The known code that each name stands for, in whatever case and spacing it is written."""
+    keys = Counter(map(folded, known))
+    alike = {folded(code): code for code in known if keys[folded(code)] == 1}
+    exact = set(known)
+    return {
+        n: n if n in exact else alike[folded(n)] for n in names if n in exact or folded(n) in alike
+    }
 
 
 def _without_faults(
@@ -212,7 +232,8 @@ def _without_faults(
     findings += [notes.alike(alike)] if alike else []
     frame = table.frame.iloc[kept].reset_index(drop=True)
     table = _with(replace(table, frame=frame, lines=table.lines[kept]), findings)
-    return Recipes(table, amounts, joined.id_column, np.full(len(kept), "", object), shares.total)
+    warnings = np.full(len(kept), "", object)
+    return Recipes(table, amounts, joined.id_column, warnings, shares.total, joined.without_row)
 
 
 def _with(table: Table, findings: Sequence[Finding]) -> Table:
