@@ -50,10 +50,14 @@ class Outlooks:
 
 
 @dataclass(frozen=True)
-class Point:
+class RowName:
     row: int
     """As a spreadsheet numbers it."""
     label: str
+
+
+@dataclass(frozen=True)
+class Point(RowName):
     actual: float
     prediction: float
     lower: float | None
@@ -90,6 +94,15 @@ class Residuals:
     folds: tuple[FoldScore, ...]
 
 
+def name_rows(rows: Ints, lines: Ints, labels: pd.DataFrame) -> dict[int, RowName]:
+    """By position in the whole table."""
+    texts = labels.iloc[rows, :2].astype("str").fillna("").to_numpy()
+    return {
+        row: RowName(int(lines[row]), " ".join(text.removesuffix(".0") for text in own))
+        for row, own in zip(rows.tolist(), texts, strict=True)
+    }
+
+
 def coverage_of(claimed: float, interval: Floats, actual: Floats) -> Coverage:
     if not len(actual) or not np.isfinite(interval).all():
         return Coverage(claimed, None, None)
@@ -108,15 +121,10 @@ def describe_residuals(
     )
 
     def points(at: Ints) -> tuple[Point, ...]:
-        rows = scored.rows[at]
-        names = labels.iloc[rows, :2].astype("str").fillna("").to_numpy()
-        ends = [
-            [end if np.isfinite(end) else None for end in pair] for pair in interval[at].tolist()
-        ]
-        return tuple(
-            Point(int(lines[row]), " ".join(name), float(actual[i]), float(predicted[i]), *pair)
-            for i, row, name, pair in zip(at, rows, names, ends, strict=True)
-        )
+        names = name_rows(scored.rows[at], lines, labels).values()
+        ends = np.where(np.isfinite(interval[at]), interval[at], None).tolist()  # type: ignore[call-overload]
+        rows = zip(names, actual[at].tolist(), predicted[at].tolist(), ends, strict=True)
+        return tuple(Point(name.row, name.label, a, p, *pair) for name, a, p, pair in rows)
 
     def fold_score(number: int) -> FoldScore:
         own = evaluation.fold_numbers == number

@@ -1,7 +1,5 @@
 """A result as one offline HTML file."""
 
-from tabgauge.study.result import Result
+from tabgauge.report.page import render
 
-
-def render(result: Result, lang: str | None = None) -> str:
-    return "<!doctype html>"
+__all__ = ["render"]

@@ -1,0 +1,129 @@
+"""The table as it was read, and how to run it again."""
+
+from collections import Counter
+
+from tabgauge.report.blocks import (
+    Block,
+    Cell,
+    Code,
+    Facts,
+    Listing,
+    Remark,
+    Remarks,
+    Section,
+    Table,
+)
+from tabgauge.report.verdict import remark
+from tabgauge.report.wording import Voice, clip
+from tabgauge.study.result import Result
+
+MOST_COLUMNS, MOST_FINDINGS, UNFOLDED_COLUMNS = 1_000, 150, 30
+ROLES = {
+    "target": ("target", "목표값"),
+    "input": ("input", "입력"),
+    "identifier": ("left out: an identifier", "제외: 식별자"),
+    "group": ("keeps rows together", "그룹 구분"),
+    "time": ("orders the rows", "시간 순서"),
+    "by": ("picks the model", "모델 구분"),
+    "weight": ("weighs the rows", "행 가중치"),
+    "batch": ("names the batch", "배치 구분"),
+    "dropped": ("left out on request", "제외: 사용자 지정"),
+    "constant": ("left out: constant", "제외: 값이 일정함"),
+    "from target": ("left out: computed from the target", "제외: 목표값에서 계산됨"),
+}
+KINDS = {
+    "number": ("number", "숫자"),
+    "category": ("category", "범주"),
+    "date": ("date", "날짜"),
+    "amount": ("amount", "함량"),
+}
+
+
+def data_section(result: Result, say: Voice) -> Section:
+    blocks: list[Block] = [_facts(result, say)]
+    if result.findings:
+        remarks = [remark(finding, say) for finding in result.findings[:MOST_FINDINGS]]
+        if more := len(result.findings) - len(remarks):
+            rest = say(
+                f"{more:,} more are in result.json.", f"{more:,}건은 result.json에 있습니다."
+            )
+            remarks.append(Remark(rest, False))
+        blocks.append(Remarks(say("All findings", "전체 점검 결과"), remarks))
+    return Section(
+        "data",
+        say("Data", "데이터"),
+        say(
+            "The table as it was read. If a column has the wrong kind or use, so has all that follows.",
+            "표를 읽어 들인 결과입니다. 열의 종류나 용도가 의도와 같은지 먼저 확인하세요.",
+        ),
+        [*blocks, _columns(result, say)],
+    )
+
+
+def _facts(result: Result, say: Voice) -> Facts:
+    inputs = Counter(column.kind for column in result.columns if column.role == "input")
+    kinds = ", ".join(f"{say(*KINDS[kind])} {count:,}" for kind, count in inputs.most_common())
+    left_out = sum(ROLES[column.role][0].startswith("left out") for column in result.columns)
+    pairs = [
+        (say("Table", "표"), clip(result.table)),
+        (say("Rows used", "사용한 행"), f"{sum(part.rows for part in result.parts.values()):,}"),
+        (say("Input columns", "입력 열"), f"{inputs.total():,}" + f" ({kinds})" * bool(kinds)),
+        (say("Columns left out", "제외한 열"), f"{left_out:,}"),
+        (say("Empty cells", "결측 셀"), f"{sum(column.gaps for column in result.columns):,}"),
+    ]
+    return Facts(pairs)
+
+
+def _columns(result: Result, say: Voice) -> Listing:
+    columns, count = list(result.columns), len(result.columns)
+    needed = {name for part in result.parts.values() for name in part.features}
+    reading = say("In the order of the file.", "파일에 있는 순서대로입니다.")
+    if count > MOST_COLUMNS:
+        columns.sort(
+            key=lambda c: (c.role in ("input", "constant", "dropped"), c.name not in needed)
+        )
+        reading = say(
+            f"The first {MOST_COLUMNS:,}, starting with those in use. All are in result.json.",
+            f"사용 중인 열부터 {MOST_COLUMNS:,}개만 표시합니다. 전체는 result.json에 있습니다.",
+        )
+    unneeded = say("input, not needed by the model", "입력(최종 모델에서는 쓰지 않음)")
+    rows = [
+        [
+            Cell(clip(c.name), strong=True) if c.role == "target" else clip(c.name),
+            unneeded if c.role == "input" and c.name not in needed else say(*ROLES[c.role]),
+            say(*KINDS[c.kind]),
+            f"{c.gaps:,}",
+        ]
+        for c in columns[:MOST_COLUMNS]
+    ]
+    table = Table(say.each("Column|Use|Kind|Gaps", "열|용도|종류|결측"), rows, (0, 1, 2))
+    title = say(f"The {count:,} columns", f"열 {count:,}개")
+    return Listing(title, reading, table, folded=count > UNFOLDED_COLUMNS)
+
+
+def repeat_section(result: Result, say: Voice) -> Section:
+    has_recipes = any(part.recipes for part in result.parts.values())
+    new = "--recipes NEW_LINES.csv" if has_recipes and "recipes = " in result.study else "NEW.csv"
+    table = "" if result.study.startswith("table = ") else "TABLE "
+    commands = [
+        say("# Repeat this run", "# 같은 분석 다시 실행"),
+        f"tabgauge fit {table}--study RUN/study.toml",
+        say("\n# Predict new rows, with intervals", "\n# 새 행의 예측값과 구간"),
+        f"tabgauge predict RUN {new}",
+        say("\n# Explain each of their predictions", "\n# 각 예측의 열별 기여도"),
+        f"tabgauge explain RUN {new}",
+    ]
+    return Section(
+        "repeat",
+        say("Repeat", "재현"),
+        say(
+            f"With the same table and tabgauge {result.version}, the study file gives the same result. "
+            "RUN stands for the folder that this report was saved in.",
+            f"같은 표와 같은 버전(tabgauge {result.version})에서 스터디 파일을 실행하면 같은 결과가 "
+            "나옵니다. RUN은 이 보고서가 저장된 폴더입니다.",
+        ),
+        [
+            Code(say("Commands", "명령"), "\n".join(commands)),
+            Code("study.toml", clip(result.study.strip(), 6_000)),
+        ],
+    )
