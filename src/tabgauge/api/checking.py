@@ -14,6 +14,7 @@ from tabgauge.study.result import Column
 from tabgauge.tables import Source
 
 MOST_LISTED = 40
+SHOWN = ("encoding", "delimiter", "decimal", "dates", "header_row")
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,7 +36,8 @@ class Check:
 
     def _read(self) -> Iterator[str]:
         seen = self.preview
-        how = ", ".join(f"{key.replace('_', ' ')} {value!r}" for key, value in seen.reading.items())
+        settled = {key.replace("_", " "): getattr(seen.reading, key) for key in SHOWN}
+        how = ", ".join(f"{key} {value!r}" for key, value in settled.items() if value)
         yield (
             f"{seen.table}: {seen.rows:,} rows, {len(self.columns):,} columns"
             + f" ({how})" * bool(how)
@@ -56,7 +58,7 @@ class Check:
                 f"fit would score {name}: {work.rows:,} rows by {work.columns:,} inputs, on "
                 f"{split_text(work.split)}{', on a log scale' * work.log}"
             )
-            tuned = (f"{c} ({trials} trials)" if trials else c for c, trials in work.trials.items())
+            tuned = (f"{c} ({n} trial{'s' * (n > 1)})" if n else c for c, n in work.trials.items())
             yield f"  candidates: {', '.join(tuned)}"
             yield f"  about {work.fits:,} model fits, {work.inner_folds} inner folds at a time"
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tabgauge.analysis.suspects import is_identifier
 from tabgauge.core.errors import InputError
 from tabgauge.study.folder import FILES, load_predictor
 from tabgauge.study.monitor import Monitor
@@ -12,7 +13,17 @@ from tabgauge.study.outputs import beside
 from tabgauge.study.predictions import Request, explain_rows, predict_rows
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.rows import Rows
-from tabgauge.tables import Reading, check_destination, match_columns, write_table
+from tabgauge.tables import (
+    Reading,
+    check_destination,
+    locate,
+    match_columns,
+    parse_numbers,
+    write_table,
+)
+
+# Identifiers stand near the left, and a table may have thousands of unused sensors.
+MOST_SEARCHED = 20
 
 
 def predict_file(
@@ -31,11 +42,13 @@ def predict_file(
     monitor = Monitor(predictor, request.coverage)
 
     def chunks() -> Iterator[pd.DataFrame]:
+        labels = None
         for rows in predictor.stream(table, recipes, reading):
+            labels = _labels(predictor, rows) if labels is None else labels
             routes = predictor.route(rows)
             predicted = predict_rows(predictor, rows, request, routes)
             monitor.add(rows, routes, predicted)
-            yield beside(_labels(predictor, rows), predicted)
+            yield beside(rows.frame[labels], predicted)
 
     write_table(chunks(), out)
     return monitor.summary()
@@ -51,16 +64,26 @@ def explain_file(
 
 def _open(run: Path, out: Path | None, *sources: str | None) -> Predictor:
     if out is not None:
+        out = out.expanduser()
         check_destination(out)
-        given = [Path(name) for s in sources if s for name in (s, s.rpartition("#")[0]) if name]
-        for path in (*given, *(run / name for name in FILES)):
+        given = [locate(source)[0] for source in sources if source]
+        for path in (*given, *(run.expanduser() / name for name in FILES)):
             if out.exists() and path.exists() and out.samefile(path):
                 raise InputError(f"--out would overwrite {path}, which is read. Name another file.")
     return load_predictor(run)
 
 
-def _labels(predictor: Predictor, rows: Rows) -> pd.DataFrame:
+def _labels(predictor: Predictor, rows: Rows) -> list[str]:
+    """The columns that told the training rows apart, and identifiers that only these rows have."""
     wanted = [*([rows.recipe_id] if rows.recipe_id else []), *predictor.labels]
     columns = list(rows.frame.columns)
     found = set(match_columns(wanted, columns).values())
-    return rows.frame[[name for name in columns if name in found]]
+    unused = [n for n in columns if n not in predictor.schema.kinds and n != predictor.target]
+    found |= {name for name in unused[:MOST_SEARCHED] if _identifies(rows.frame[name][:1_000])}
+    return [name for name in columns if name in found]
+
+
+def _identifies(column: pd.Series) -> bool:
+    # Columns that the model does not read arrive as text, and a sensor's readings are unique too.
+    numbers = pd.Series(parse_numbers(column))
+    return is_identifier(numbers if numbers.count() > column.count() / 2 else column)

@@ -1,11 +1,15 @@
 """The main job."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 from tabgauge.api.progress import progress_display
 from tabgauge.api.run import Run
-from tabgauge.study.folder import check_folder, checkpoints_in
+from tabgauge.core.errors import InputError
+from tabgauge.core.stored import dump
+from tabgauge.study.checkpoints import Checkpoints
+from tabgauge.study.folder import check_folder, checkpoints_in, removed_on_failure
 from tabgauge.study.options import Study
 from tabgauge.study.run import run_study
 from tabgauge.tables import Source
@@ -26,13 +30,27 @@ def fit(
     interruption goes on where it stopped. Progress shows in terminals and notebooks by default.
     """
     settled = Study.of({"table": table, "target": target, **options}, study)
-    checkpoints = None
-    if settled.out is not None:
-        check_folder(settled.out, settled.files())
-        checkpoints = checkpoints_in(settled.out)
-    with progress_display(progress) as show:
-        run = Run(run_study(settled, checkpoints, show))
-    if settled.out is not None:
-        run.save(settled.out)
-        checkpoints_in(settled.out).clear()
+    if settled.out is None:
+        return _run(settled, None, progress)
+    folder = settled.out.expanduser()
+    check_folder(folder, settled.files())
+    # A candidate that cannot be saved is refused now, not after the training.
+    dump(settled.models, io.BytesIO())
+    checkpoints = checkpoints_in(folder)
+    is_resumed = checkpoints.folder.exists()
+    with removed_on_failure(folder):
+        try:
+            run = _run(settled, checkpoints, progress)
+        except InputError:
+            # The same call would fail again, so only an earlier call's work is worth keeping.
+            if not is_resumed:
+                checkpoints.clear()
+            raise
+    run.save(folder)
+    checkpoints.clear()
     return run
+
+
+def _run(study: Study, checkpoints: Checkpoints | None, progress: bool | None) -> Run:
+    with progress_display(progress) as show:
+        return Run(run_study(study, checkpoints, show))

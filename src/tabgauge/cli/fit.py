@@ -1,6 +1,5 @@
 """`tabgauge fit` and `tabgauge check`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -23,10 +22,15 @@ def fit(study: str | None, **options: Any) -> None:
 
     TABLE is a CSV, TSV, Excel or Parquet file; book.xlsx#sheet names a sheet.
     """
-
     settled = Study.of(given(options), study)
-    out = settled.out or Path(f"{Path(settled.table or '').stem}_run")
-    run = tabgauge.fit(study=study, progress=True, **given(options) | {"out": out})
+    from tabgauge.study.folder import default_folder
+
+    out = options["out"] = settled.out or default_folder(settled.table or "", settled.target)
+    try:
+        run = tabgauge.fit(study=study, progress=True, **given(options))
+    except KeyboardInterrupt:
+        click.echo("\nStopped. The same command goes on from here.", err=True)
+        raise click.exceptions.Exit(1) from None
     click.echo(run)
     click.echo(inert(f"\nReport: {out / 'report.html'}"))
 

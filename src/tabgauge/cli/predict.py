@@ -61,7 +61,7 @@ def predict(
 def explain(
     run: Path, table: str | None, recipes: str | None, out: Path | None, **reading: Any
 ) -> None:
-    """Split each row's prediction into a base and one contribution per column."""
+    """Split each prediction into one contribution per column."""
     from tabgauge.api.files import explain_file
 
     explain_file(run, table, recipes, out, _reading(reading))

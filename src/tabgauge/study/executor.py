@@ -5,18 +5,22 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
 
 import joblib
 from threadpoolctl import threadpool_limits
 
 from tabgauge.core.context import Context, Failure, Task
+from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Inputs
 from tabgauge.study.checkpoints import Checkpoints, Opaque, fingerprint
 from tabgauge.study.options import Study
-from tabgauge.study.workers import Parcel, Send, cluster_workers, local_workers
+from tabgauge.study.workers import Parcel, Send, local_workers
 
 Progress = Callable[[float], None]
+# Work that was done under other versions of these may come out differently, so it is not reused.
+LIBRARIES = ("tabgauge", "numpy", "scipy", "scikit-learn", "lightgbm", "catboost", "jax")
 
 
 class Dispatcher:
@@ -29,7 +33,7 @@ class Dispatcher:
     ) -> None:
         self.parallel = send is not None
         self._send, self._checkpoints, self._progress = send, checkpoints, progress
-        self._origin = checkpoints and fingerprint((version("tabgauge"), table))
+        self._origin = fingerprint(([*map(version, LIBRARIES)], table)) if checkpoints else None
         self._lock, self._done, self._total = threading.Lock(), 0.0, 1.0
 
     def submit(self, task: Task[Any], seed: int, share: float) -> Future[Any]:
@@ -81,6 +85,10 @@ def open_context(
     jobs = study.jobs or joblib.cpu_count()
     workers: contextlib.AbstractContextManager[Send | None] = contextlib.nullcontext()
     if study.scheduler:
+        if find_spec("distributed") is None:
+            raise InputError("--scheduler needs Dask. Install tabgauge with its cluster extra.")
+        from tabgauge.study.cluster import cluster_workers
+
         workers = cluster_workers(table, study.scheduler)
     elif jobs > 1:
         workers = local_workers(table, jobs)

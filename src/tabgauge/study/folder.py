@@ -3,15 +3,19 @@
 import contextlib
 import json
 import os
+import re
 import shutil
+import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from pyarrow import csv
 from pydantic import TypeAdapter
 
 import tabgauge.study.plan  # noqa: F401  It imports every class that a model may hold.
@@ -23,7 +27,7 @@ from tabgauge.study.outputs import beside
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import FORMAT, Result
 from tabgauge.study.run import Outcome
-from tabgauge.tables import Reading, read_table, write_table
+from tabgauge.tables import Reading, match_columns, read_table, write_table
 
 MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
     "model.npz",
@@ -34,6 +38,17 @@ MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
 )
 # Files are written under the first name. Renaming it to the second is what replaces a run.
 WRITING, READY, WORK = ".tabgauge-writing", ".tabgauge-ready", ".tabgauge-work"
+MEASURES = ("actual", "prediction", "lower", "upper")
+
+
+def default_folder(table: str, target: str) -> Path:
+    """TABLE_run, unless that would replace the run of another target."""
+    parts = Path(table).name.split("#")
+    stem = "_".join([Path(parts[0]).stem, *parts[1:]]).removesuffix(Path(table).suffix)
+    earlier = saved_result(Path(f"{stem}_run"))
+    if earlier and not match_columns([target], [str(earlier.get("target"))]):
+        stem += "_" + "_".join(re.findall(r"\w+", target))[:40]
+    return Path(f"{stem}_run")
 
 
 def checkpoints_in(folder: Path) -> Checkpoints:
@@ -50,46 +65,76 @@ def check_folder(folder: Path, sources: Sequence[Path] = ()) -> None:
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"{nearest} is read-only. Name another run folder with --out.")
     for source in sources:
-        if source.resolve() in [(folder / name).resolve() for name in FILES]:
+        if source.expanduser().resolve() in [(folder / name).resolve() for name in FILES]:
             raise InputError(f"The run would overwrite {source}. Name another folder with --out.")
-    if (present := [name for name in FILES if (folder / name).exists()]) and not is_run(folder):
+    present = [name for name in FILES if (folder / name).exists()]
+    if present and saved_result(folder) is None:
         raise InputError(
             f"{folder} holds {listing(present)}, but no earlier run. Move that away, or name "
             "another folder with --out."
         )
 
 
-def is_run(folder: Path) -> bool:
+def saved_result(folder: Path) -> dict[str, Any] | None:
+    """The content of result.json, if the folder holds a run."""
     with contextlib.suppress(OSError, ValueError, AttributeError):
-        return {"format", "parts", "findings"} <= json.loads(
-            _file(folder, RESULT).read_bytes()
-        ).keys()
-    return False
+        saved = json.loads(_file(folder, RESULT).read_bytes())
+        if {"format", "parts", "findings"} <= saved.keys():
+            return dict(saved)
+    return None
 
 
 def save_run(outcome: Outcome, report: str, folder: Path) -> None:
+    folder = folder.expanduser()
     check_folder(folder)
-    writing, was_there = folder / WRITING, folder.exists()
     _move_in(folder)
-    shutil.rmtree(writing, ignore_errors=True)
-    writing.mkdir(parents=True)
+    for abandoned in folder.glob(f"{WRITING}-*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    # A name of its own, so that two writers can never mix their files.
+    writing = folder / f"{WRITING}-{uuid.uuid4().hex}"
+    with removed_on_failure(folder):
+        writing.mkdir(parents=True)
+        try:
+            _write(outcome, report, writing)
+            writing.rename(folder / READY)
+        finally:
+            shutil.rmtree(writing, ignore_errors=True)
+    _move_in(folder)
+
+
+@contextlib.contextmanager
+def removed_on_failure(folder: Path) -> Iterator[None]:
+    """After a failure, takes away the folders that were made on the way to this one, if empty."""
+    absent = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
-        dump(outcome.predictor, writing / MODEL)
-        write_table(outcome.predictions, writing / PREDICTIONS)
-        (writing / STUDY).write_text(outcome.result.study, "utf-8")
-        (writing / REPORT).write_text(report, "utf-8")
-        (writing / RESULT).write_bytes(_adapter().dump_json(outcome.result))
-        for name in FILES:
-            with (writing / name).open("r+b") as file:
-                os.fsync(file.fileno())
+        yield
     except BaseException:
-        shutil.rmtree(writing if was_there else folder, ignore_errors=True)
+        for path in absent:
+            with contextlib.suppress(OSError):
+                path.rmdir()
         raise
-    writing.rename(folder / READY)
-    _move_in(folder)
+
+
+def _write(outcome: Outcome, report: str, writing: Path) -> None:
+    result = outcome.result
+    result = replace(result, table=_legible(result.table), study=_legible(result.study))
+    dump(outcome.predictor, writing / MODEL)
+    write_table(outcome.predictions, writing / PREDICTIONS)
+    (writing / STUDY).write_text(result.study, "utf-8")
+    (writing / REPORT).write_text(_legible(report), "utf-8")
+    (writing / RESULT).write_bytes(_adapter().dump_json(result))
+    for name in FILES:
+        with (writing / name).open("r+b") as file:
+            os.fsync(file.fileno())
+
+
+def _legible(text: str) -> str:
+    """A file's name may hold bytes that the locale could not decode, and UTF-8 cannot store."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def load_predictor(folder: Path) -> Predictor:
+    folder = folder.expanduser()
     with _opening(folder):
         predictor = restore(_file(folder, MODEL))
         if not isinstance(predictor, Predictor):
@@ -98,6 +143,7 @@ def load_predictor(folder: Path) -> Predictor:
 
 
 def load_run(folder: Path) -> Outcome:
+    folder = folder.expanduser()
     predictor = load_predictor(folder)
     with _opening(folder) as saved:
         result = _adapter().validate_python(saved)
@@ -108,7 +154,12 @@ def load_run(folder: Path) -> Outcome:
 
 
 def _read_predictions(file: Path, predictor: Predictor) -> pd.DataFrame:
-    ours = pd.read_csv(file, encoding="utf-8-sig", float_precision="round_trip")
+    ours = csv.read_csv(
+        file,
+        csv.ReadOptions(use_threads=False),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(column_types=dict.fromkeys(MEASURES, "double")),
+    ).to_pandas(use_threads=False)
     names = dict(zip(ours.columns, predictor.labels, strict=False))
     # The users' own columns go through the reader, which undoes the guard against formulas.
     as_written = Reading("utf-8-sig", ",", ".", "ymd", header_row=1, missing=())

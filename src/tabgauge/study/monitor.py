@@ -14,6 +14,7 @@ from tabgauge.study.rows import Rows
 FEWEST_ROWS_FOR_DRIFT = 30
 # The customary mark of a major shift in the population stability index.
 DRIFT = 0.25
+MORE = " There are more further down."
 
 
 @dataclass
@@ -25,11 +26,15 @@ class Monitor:
     sums: Counter[str] = field(default_factory=Counter)
     histograms: dict[str, Ints] = field(default_factory=dict)
     findings: dict[tuple[str, tuple[str, ...]], str] = field(default_factory=dict)
+    grades: Counter[tuple[int, int]] = field(default_factory=Counter)
+    """Rows by their actual and their predicted grade."""
 
     def add(self, rows: Rows, routes: list[Routed], predicted: pd.DataFrame) -> None:
         self.sums.update(rows=len(predicted), warned=int((predicted["warnings"] != "").sum()))
         for finding in rows.table.findings:
-            self.findings.setdefault((finding.code, finding.columns), finding.message)
+            key = finding.code, finding.columns
+            first = self.findings.get(key)
+            self.findings[key] = first.removesuffix(MORE) + MORE if first else finding.message
         for route in routes:
             self.sums[f"rows of {route.name}"] += len(route.at)
             counts = route.part.familiar.histogram(route.inputs)
@@ -43,6 +48,8 @@ class Monitor:
             self.sums.update(
                 known=len(actual), squares=misses @ misses, misses=misses.sum(), covered=covered
             )
+            if grading := routes[0].part.model.grading:
+                self.grades.update(zip(grading.true(actual).tolist(), known["grade"], strict=True))
 
     def summary(self) -> list[str]:
         sums = self.sums
@@ -54,7 +61,18 @@ class Monitor:
                 f"{100 * self.coverage:g}% intervals cover {sums['covered'] / known:.1%}. "
                 "Rows that were trained on flatter these figures."
             )
+        if self.grades:
+            lines.append(self._grade_scores())
         return [*lines, *map(self._drift, self.histograms), *self.findings.values()]
+
+    def _grade_scores(self) -> str:
+        from sklearn.metrics import accuracy_score, f1_score
+
+        (actual, given), rows = zip(*self.grades, strict=True), list(self.grades.values())
+        return (
+            f"Grades: Macro-F1 {f1_score(actual, given, average='macro', sample_weight=rows):.3f}, "
+            f"accuracy {accuracy_score(actual, given, sample_weight=rows):.3f}."
+        )
 
     def _drift(self, name: str) -> str:
         where = f" in {name}" if self.predictor.by else ""

@@ -1,7 +1,6 @@
 """A run as it would be, before any model is fitted."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.learner import inner_folds
@@ -12,6 +11,7 @@ from tabgauge.study.plan import Plan
 from tabgauge.study.prepare import Prepared, Share, prepare
 from tabgauge.study.result import Column, Split
 from tabgauge.study.run import columns_of
+from tabgauge.tables import Reading
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Work:
 class Preview:
     table: str
     rows: int
-    reading: dict[str, Any]
+    reading: Reading
     columns: tuple[Column, ...]
     ingredients: int
     findings: tuple[Finding, ...]
@@ -47,11 +47,7 @@ def preview(study: Study) -> Preview:
     return Preview(
         prepared.table_name,
         sum(len(share.train) for share in prepared.shares.values()),
-        {
-            key: value
-            for key, value in asdict(prepared.reading).items()
-            if value and key != "missing_in"
-        },
+        prepared.reading,
         columns_of(prepared),
         len(prepared.inputs.of_kind("amount")),
         tuple(sorted((*leaks, *prepared.findings), key=lambda finding: finding.level != "warning")),

@@ -11,6 +11,7 @@ from tabgauge.core.findings import Finding, listing
 from tabgauge.core.splitting import Rule
 from tabgauge.study.options import Study
 from tabgauge.tables import expand_columns, resolve_column
+from tabgauge.tables.dates import are_numbered_dates
 
 Role = Literal[
     "target", "input", "identifier", "group", "time", "by", "weight", "batch",
@@ -42,7 +43,7 @@ class Named:
             return None if name is None else resolve_column(name, columns, option)
 
         target = resolve_column(study.target, columns, "--target")
-        by, *merges = [p for item in study.by for p in _by_items(item, columns)] or [None]
+        by = [part for item in study.by for part in _by_items(item, columns)]
         time = find(study.time, "--time") or _timestamp(study, frame, target)
         if time is not None and frame[time].dtype.kind not in "fM":
             raise InputError(
@@ -53,10 +54,10 @@ class Named:
             target,
             find(study.group, "--group"),
             time,
-            find(by, "--by"),
+            find(by[0] if by else None, "--by"),
             find(study.weight, "--weight"),
             find(study.batch, "--batch"),
-            tuple(filter(None, merges)),
+            tuple(filter(None, by[1:])),
             ("time" if time else "shuffle") if study.split == "auto" else study.split,
         )
         for role in ("group", "time", "by", "weight"):
@@ -105,13 +106,36 @@ def assign_roles(
         offered = chosen - dropped - {recipe_id}
         return tuple(name for name in columns if roles[name] == role and name in offered)
 
-    return roles, _findings(having("identifier"), having("from target"), having("constant"))
+    findings = _findings(having("identifier"), having("from target"), having("constant"))
+    if study.split == "auto" and named.time is None:
+        numbered = [name for name in columns if roles[name] == "input" and _may_date(frame[name])]
+        findings += map(_dates_finding, numbered[:1])
+    return roles, findings
 
 
 def date_columns(frame: pd.DataFrame) -> list[str]:
     """Those that could order the rows."""
     dates = [name for name, dtype in frame.dtypes.items() if dtype.kind == "M"]
     return [name for name in dates if frame[name].nunique() >= FEWEST_STAMPS]
+
+
+def _may_date(column: pd.Series) -> bool:
+    """Whether sorted numbers would be read as dates, if only the column's name said so."""
+    if column.dtype.kind != "f" or not column.is_monotonic_increasing:
+        return False
+    return column.nunique() >= FEWEST_STAMPS and are_numbered_dates("date", column.to_numpy())
+
+
+def _dates_finding(name: str) -> Finding:
+    return Finding(
+        code="possible-dates",
+        columns=(name,),
+        level="warning",
+        message=f"'{name}' rises from row to row, and its numbers could be dates as a spreadsheet "
+        "stores them. If they are, name it in --time, so that later rows are held out.",
+        korean=f"'{name}' 열은 행마다 증가하며 스프레드시트의 날짜 값일 수 있습니다. 날짜라면 "
+        "--time으로 지정해 나중 행으로 평가하세요.",
+    )
 
 
 def _by_items(item: str, columns: list[str]) -> list[str]:

@@ -1,15 +1,16 @@
-"""Where tasks run: in this process, in local workers, or on a Dask cluster.
+"""Tasks in worker processes on this machine.
 
 Each worker gets the table once. A task carries only the positions of its rows and columns.
 """
 
 import contextlib
 import os
+import signal
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,10 +18,11 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before threads can be limited.
+from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker
 from threadpoolctl import threadpool_limits
 
 from tabgauge.core.context import Task
-from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Inputs
 from tabgauge.core.stored import dump, restore
 
@@ -51,21 +53,34 @@ class Parcel:
 @contextlib.contextmanager
 def local_workers(table: Inputs, jobs: int) -> Iterator[Send]:
     """Workers outlive a run for a minute, so that fits in a loop do not start them anew."""
-    with tempfile.TemporaryDirectory(prefix="tabgauge-", ignore_cleanup_errors=True) as folder:
-        file = _share(table, Path(folder))
+    with _scratch_folder() as folder:
+        file = _share(table, folder)
         pool = _pool(jobs)
         try:
             yield lambda parcel: pool.submit(_open_shared, parcel, file)
-        except BaseException:
+        except BaseException as error:
             _pool.cache_clear()
             pool.shutdown(kill_workers=True)
+            if isinstance(error, BrokenExecutor):
+                raise ChildProcessError(
+                    "A worker process died, most likely for lack of memory. Try fewer --jobs."
+                ) from error
             raise
+
+
+@contextlib.contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """It holds a copy of the table, so loky's tracker deletes it if this process is killed."""
+    with tempfile.TemporaryDirectory(prefix="tabgauge-", ignore_cleanup_errors=True) as folder:
+        resource_tracker.register(folder, "folder")
+        try:
+            yield Path(folder)
+        finally:
+            resource_tracker.unregister(folder, "folder")
 
 
 @cache
 def _pool(jobs: int) -> Any:
-    from joblib.externals.loky import ProcessPoolExecutor
-
     one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     return ProcessPoolExecutor(
         jobs,
@@ -78,7 +93,6 @@ def _pool(jobs: int) -> Any:
 
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, which ends its workers, and end too if the parent is killed."""
-    import signal
 
     def watch() -> None:
         while os.getppid() == parent or os.name == "nt":
@@ -103,35 +117,3 @@ def _open_shared(parcel: Parcel, file: Path) -> Any:
     if values.exists():
         table = replace(table, values=np.asarray(np.load(values, mmap_mode="r")))
     return parcel.open(table)
-
-
-@contextlib.contextmanager
-def cluster_workers(table: Inputs, address: str) -> Iterator[Send]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            "--scheduler needs Dask. Install tabgauge with its cluster extra."
-        ) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-        client.wait_for_workers(1, timeout=60)
-    except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler with a worker answers at {address}: {error}") from None
-
-    def send(parcel: Parcel) -> Future[Any]:
-        result: Future[Any] = Future()
-        remote = client.submit(Parcel.open, parcel, shared, pure=False, retries=2)
-
-        def forward(_: Any) -> None:
-            try:
-                result.set_result(remote.result())
-            except BaseException as error:
-                result.set_exception(error)
-
-        remote.add_done_callback(forward)
-        return result
-
-    with client:
-        (shared,) = client.scatter([table], broadcast=True, hash=False)
-        yield send

@@ -2,7 +2,8 @@
 
 from tabgauge.tables.names import expand_columns, match_columns, resolve_column
 from tabgauge.tables.numbers import parse_numbers
-from tabgauge.tables.reading import read_chunks, read_table
+from tabgauge.tables.reading import locate, read_chunks, read_table
+from tabgauge.tables.spelling import respelled, unified
 from tabgauge.tables.table import ColumnKind, Kinds, Reading, Source, Table
 from tabgauge.tables.writing import check_destination, write_table
 
@@ -14,10 +15,13 @@ __all__ = [
     "Table",
     "check_destination",
     "expand_columns",
+    "locate",
     "match_columns",
     "parse_numbers",
     "read_chunks",
     "read_table",
     "resolve_column",
+    "respelled",
+    "unified",
     "write_table",
 ]

@@ -81,6 +81,16 @@ _WORDING = {
         "학습 때는 {time} 열의 시각을 {names} 열의 날짜에 합쳤습니다. 이 표에는 그 열이 없어 "
         "자정으로 읽었습니다.",
     ),
+    "spellings-merged": (
+        "Rare spellings in {names} were read as the usual ones ({pairs}).",
+        "{names} 열에서 드물게 쓰인 표기를 흔한 표기와 같은 값으로 읽었습니다({pairs}).",
+    ),
+    "similar-categories": (
+        "Categories in {names} differ only in how they are typed, and were kept apart ({pairs}). "
+        "If they mean the same, spell them alike.",
+        "{names} 열에 표기만 다른 범주가 있으며 서로 다른 값으로 두었습니다({pairs}). 같은 뜻이라면 "
+        "표기를 통일하세요.",
+    ),
     "missing-code": (
         "{codes} was read as a gap in {count:,} cells of {names}. --missing overrides this, and "
         "--missing none switches it off.",

@@ -122,7 +122,7 @@ def _blocks(source: Source, request: Request, whole: bool) -> Iterator[Cells]:
 
 
 def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
-    path, sheet = _locate(source)
+    path, sheet = locate(source)
     if whole:
         limits.check_file_size(path)
     with path.open("rb") as file:
@@ -140,7 +140,8 @@ def _file_blocks(source: str, request: Request, whole: bool) -> Iterator[Cells]:
         yield from data_rows(read_delimited(path, request, whole), request)
 
 
-def _locate(source: str) -> tuple[Path, str | None]:
+def locate(source: str) -> tuple[Path, str | None]:
+    """The file, and the sheet if one is named."""
     if re.match(r"[A-Za-z][A-Za-z0-9+]+://", source):
         raise InputError(f"Only local files are read, and {source} is a URL. Download it first.")
     # The names of files and of sheets may both hold a #.

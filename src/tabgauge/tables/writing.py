@@ -136,7 +136,13 @@ def _write_parquet(frames: Iterator[pd.DataFrame], path: Path) -> None:
     )
     with path.open("wb") as file, ParquetWriter(file, schema) as writer:
         for table in itertools.chain([first], tables):
-            writer.write_table(table.cast(schema))
+            try:
+                writer.write_table(table.cast(schema))
+            except pa.ArrowInvalid as error:
+                raise InputError(
+                    f"A Parquet column has one type, and one here changes further down ({error}). "
+                    "Write the table as .csv."
+                ) from None
 
 
 def _write_workbook(frames: Iterator[pd.DataFrame], path: Path) -> None:

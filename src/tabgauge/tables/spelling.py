@@ -1,0 +1,69 @@
+"""One category typed in several ways: north, North, NORTH. and ｎｏｒｔｈ."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from tabgauge.tables.names import quoted
+from tabgauge.tables.notes import finding
+from tabgauge.tables.table import Table
+
+# Slips are rare. Where they would fill more of a column, the case means something, as in Aa and aa.
+MOST_SLIPS = 0.1
+LEAST_LEAD = 3
+
+
+def unified(table: Table) -> Table:
+    """The training table with rare spellings of a category replaced by its usual one."""
+    frame, merged, kept = table.frame.copy(deep=False), {}, {}
+    for name in frame.columns[[dtype.kind not in "fM" for dtype in frame.dtypes]]:
+        counts = frame[name].value_counts()
+        if not (counts > 1).any():
+            continue
+        usual = {rare: alike[0] for alike in _alike(counts.index).values() for rare in alike[1:]}
+        if not usual:
+            continue
+        slips, meant = counts[list(usual)].to_numpy(), counts[list(usual.values())].to_numpy()
+        if slips.sum() <= MOST_SLIPS * counts.sum() and (meant >= LEAST_LEAD * slips).all():
+            frame[name], merged[name] = frame[name].replace(usual), usual
+        else:
+            kept[name] = usual
+    findings = [
+        finding(code, list(columns), pairs=_pairs(columns.values()))
+        for code, columns in (("spellings-merged", merged), ("similar-categories", kept))
+        if columns
+    ]
+    return replace(table, frame=frame, findings=(*table.findings, *findings))
+
+
+def respelled(frame: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """New rows, with each unknown category that fits exactly one known one spelled as that."""
+    for name in [name for name in levels if name in frame]:
+        if unknown := set(frame[name].dropna().unique()).difference(levels[name]):
+            known = _alike(levels[name])
+            fitting = {value: known.get(_key(value), ()) for value in unknown}
+            if usual := {value: alike[0] for value, alike in fitting.items() if len(alike) == 1}:
+                frame = frame.copy(deep=False)
+                frame[name] = frame[name].replace(usual)
+    return frame
+
+
+def _alike(values: Iterable[str]) -> dict[str, list[str]]:
+    alike = defaultdict(list)
+    for value in values:
+        alike[_key(value)].append(value)
+    return alike
+
+
+def _key(value: str) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", value).split())
+    # In a code or a formula every sign counts: c1ccccc1 is benzene, and C1CCCCC1 is not.
+    return value if any(map(str.isdigit, text)) else text.casefold().removesuffix(".")
+
+
+def _pairs(columns: Iterable[dict[str, str]]) -> str:
+    pairs = [pair for usual in columns for pair in usual.items()]
+    return "; ".join(map(quoted, pairs[:3])) + ("; ..." if len(pairs) > 3 else "")
