@@ -111,6 +111,10 @@ class Learner(Stored, ABC):
             forecasts.append(self.fit(seen, context).forecast(unseen.inputs))
         return Rehearsal(Forecast.join(forecasts), self)
 
+    def suits(self, train: Dataset) -> bool:
+        """Whether a portfolio should try it on these rows."""
+        return True
+
     def cost(self, train: Dataset) -> float:
         """Rough seconds for one fit. It orders tasks and paces the progress bar, nothing else."""
         return 1.0

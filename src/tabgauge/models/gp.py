@@ -26,7 +26,8 @@ class Gp(Algorithm):
     space: ClassVar = {"warp": (False, True), "length_spread": (0.5, 1.0, 2.0)}
 
     warp: bool = True
-    pieces: int = 1
+    pieces: PositiveInt = 1
+    """Above 1, each piece of a column's range has a length scale too, so the fit can turn sharply."""
     length_spread: PositiveFloat = 1.0
     """How far the log length scales may stray from their shared mean, as a prior deviation."""
     search_rows: PositiveInt = 700
@@ -71,7 +72,9 @@ class Gp(Algorithm):
     def cost(self, train: Dataset) -> float:
         searched, solved = min(len(train), self.search_rows), min(len(train), self.exact_rows)
         return (
-            0.02 + 1e-9 * searched**2 * (searched + 4 * len(train.inputs.names)) + 2e-11 * solved**3
+            0.02
+            + 1e-9 * searched**2 * (searched + 4 * self.pieces * len(train.inputs.names))
+            + 2e-11 * solved**3
         )
 
 

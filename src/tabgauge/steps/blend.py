@@ -12,8 +12,8 @@ from tabgauge.core.learner import Forecast, Learner, Model
 
 Weights = dict[str, float]
 
-# A prior on the weights with a deviation of 0.2, which the data outweighs as the rows grow.
-SHRINKAGE = 25.0
+# A prior on the weights with a deviation of 0.3, which the data outweighs as the rows grow.
+SHRINKAGE = 11.0
 SMALLEST_WEIGHT = 0.04
 
 

@@ -60,11 +60,12 @@ class Portfolio(Chooser):
     def _rehearse_candidates(
         self, train: Dataset, folds: Sequence[Fold], context: Context
     ) -> tuple[dict[str, Rehearsal], dict[str, str]]:
+        suited = {name: each for name, each in self.candidates.items() if each.suits(train)}
         tasks = [
             Task(partial(_rehearse, candidate, folds), train, candidate.cost(train))
-            for candidate in self.candidates.values()
+            for candidate in suited.values()
         ]
-        results = dict(zip(self.candidates, context.attempt(tasks), strict=True))
+        results = dict(zip(suited, context.attempt(tasks), strict=True))
         done = {name: r for name, r in results.items() if isinstance(r, Rehearsal)}
         failed = {name: r for name, r in results.items() if isinstance(r, Failure)}
         if not done:

@@ -62,5 +62,16 @@ class LogTarget(Learner):
         return self.learner.cost(train)
 
 
+@dataclass(frozen=True)
+class LogIfSkewed(LogTarget):
+    """For a target too mild for `wants_log`, whose causes may still multiply rather than add."""
+
+    def suits(self, train: Dataset) -> bool:
+        target = train.target
+        if target.min() <= 0 or target.max() < 1.2 * target.min():
+            return False
+        return abs(skew(np.log(target))) < skew(target)
+
+
 def _logged(train: Dataset) -> Dataset:
     return replace(train, target=np.log(train.target))

@@ -5,13 +5,18 @@ from typing import Any, Literal
 
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.learner import Learner
-from tabgauge.models import create
 from tabgauge.models.boosting import Booster
 from tabgauge.models.candidate import Candidate
-from tabgauge.models.forests import Averaged
+from tabgauge.models.catboost import CatBoost
+from tabgauge.models.forests import Averaged, ExtraTrees
 from tabgauge.models.gp import Gp
+from tabgauge.models.lightgbm import LightGbm
+from tabgauge.models.pls import Pls
+from tabgauge.models.ridge import Ridge
+from tabgauge.models.svr import Svr
+from tabgauge.models.xgboost import XgBoost
 from tabgauge.steps.portfolio import Portfolio
-from tabgauge.steps.select import Selecting
+from tabgauge.steps.select import Selecting, Selector
 
 Effort = Literal["quick", "standard", "thorough"]
 
@@ -47,23 +52,29 @@ def default_candidates(
         return recipe_candidates(data, effort, ingredients)
     rows, columns = len(data), len(data.inputs.names)
     is_wide = columns > WIDE and columns > rows / 10
-    wanted = {
-        "ridge": True,
-        "pls": is_wide or effort == "thorough",
-        "gp": not is_wide and rows <= LONG,
-        "svr": effort != "quick" and not is_wide and rows <= 2_000,
-        "extra_trees": effort != "quick" and rows * columns <= 100_000,
-        "lightgbm": True,
-        "xgboost": effort == "thorough" or (selected and effort != "quick"),
-        "catboost": effort != "quick",
+    is_quick, is_thorough = effort == "quick", effort == "thorough"
+    has_gp = not is_wide and rows <= LONG
+    offers: dict[str, tuple[Candidate, bool]] = {
+        "ridge": (Ridge(), True),
+        "ridge (pieces)": (Ridge(pieces=6), has_gp),
+        "pls": (Pls(), is_wide or is_thorough),
+        "gp": (Gp(), has_gp),
+        "gp (pieces)": (Gp(pieces=5, length_spread=0.7), has_gp and not is_quick),
+        "svr": (Svr(), is_thorough and not is_wide and rows <= 5_000),
+        "extra_trees": (ExtraTrees(), not is_quick and rows * columns <= 500_000),
+        "lightgbm": (LightGbm(), True),
+        "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),
+        "catboost": (CatBoost(), not is_quick),
     }
     chosen: dict[str, Learner] = {
-        name: sized(create(name), data, effort) for name, is_wanted in wanted.items() if is_wanted
+        name: sized(offer, data, effort) for name, (offer, is_wanted) in offers.items() if is_wanted
     }
     if is_wide:
         few = data.select(data.inputs.names[:SELECTED_COLUMNS])
-        members = {name: sized(create(name), few, effort) for name in ("ridge", "gp", "lightgbm")}
-        chosen["selection"] = Selecting(Portfolio(dict(members)))
+        names = ("ridge (pieces)", "gp", "lightgbm")
+        members: dict[str, Learner] = {name: sized(offers[name][0], few, effort) for name in names}
+        # Here only the error counts, so there is no reason to pay for fewer columns.
+        chosen["selection"] = Selecting(Portfolio(members), Selector(tolerance=0.2))
     return chosen
 
 

@@ -16,7 +16,7 @@ from tabgauge.steps.grades import Grades, RareGradesWeighted
 from tabgauge.steps.intervals import Calibrating
 from tabgauge.steps.portfolio import Portfolio
 from tabgauge.steps.select import Selecting, Selector
-from tabgauge.steps.transform import LogTarget, wants_log
+from tabgauge.steps.transform import LogIfSkewed, LogTarget, wants_log
 from tabgauge.steps.tune import Tuned
 from tabgauge.study.defaults import EFFORTS, SELECTED_COLUMNS, default_candidates, sized
 from tabgauge.study.options import Study
@@ -128,6 +128,8 @@ class Plan:
             if name.endswith(RARE_GRADES):
                 learner = RareGradesWeighted(learner, study.grades)
             candidates[name] = learner
+        if not (all_in_logs or selects_alone):
+            candidates |= self._on_other_scale(plain, log)
 
         boosters = [name for name, candidate in plain.items() if isinstance(candidate, Booster)]
         averaged = list(plain) if study.combine == "average" else boosters if study.select else []
@@ -143,6 +145,16 @@ class Plan:
         if all_in_logs:
             procedure = LogTarget(procedure)
         return Calibrating(procedure, log, grades, EFFORTS[study.effort].inner_folds)
+
+    def _on_other_scale(self, plain: dict[str, Learner], log: bool) -> dict[str, Learner]:
+        """Where the scale was our guess, the blend gets to weigh the other one too."""
+        study = self.study
+        if study.models or self.scale != "auto" or study.effort == "quick":
+            return {}
+        if log:
+            return {f"{n} (no log)": plain[n] for n in ("gp", "lightgbm") if n in plain}
+        factor = 1.0 if study.metric == "mae" else None
+        return {"gp (log)": LogIfSkewed(plain["gp"], factor)} if "gp" in plain else {}
 
     def _for_rare_grades(self, plain: dict[str, Learner], metric: str) -> dict[str, Learner]:
         """A booster that weights rare grades, which gets weight in the blend only if it helps."""
