@@ -2,69 +2,90 @@
 
 from collections.abc import Iterator, Sequence
 
-from tabgauge.core.findings import Finding, listing
+from rich.cells import set_cell_size
+
+from tabgauge.core.findings import Finding
 from tabgauge.core.text import inert
-from tabgauge.study.result import Part, Result, Split
+from tabgauge.report.blocks import Subject
+from tabgauge.report.sections.candidates import members
+from tabgauge.report.verdict import verdict
+from tabgauge.report.wording import METRICS, Voice, claimed, names, number, percent, score
+from tabgauge.study.result import Result, Split
 
-NAMES = {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "rmse_log": "log RMSE", "macro_f1": "Macro-F1"}
-
-
-def number(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.4g}"
+LABEL_WIDTH = 12
 
 
-def split_text(split: Split) -> str:
-    if split.rule == "test":
-        return "your test rows"
-    count = "one holdout" if split.folds == 1 else f"{split.folds} folds"
-    how = {"shuffle": "shuffled", "blocks": "contiguous blocks", "time": "forward in time"}
-    by_time = f" by {split.time}" if split.time else ""
-    by_group = f", whole groups of {split.group}" if split.group else ""
-    return f"{count}, {how[split.rule]}{by_time}{by_group}"
+def split_text(split: Split, lang: str = "en") -> str:
+    return Voice(lang).split(split)
 
 
 def finding_lines(findings: Sequence[Finding], lang: str) -> Iterator[str]:
+    say = Voice(lang)
     for finding in findings:
-        mark = "Check" if finding.level == "warning" else "Note"
+        mark = say("Check", "확인") if finding.level == "warning" else say("Note", "참고")
         where = f"[{finding.part}] " if finding.part else ""
-        yield f"{mark}: {where}{finding.korean if lang == 'ko' else finding.message}"
+        yield f"{mark}: {where}{say.finding(finding)}"
 
 
 def summary_text(result: Result) -> str:
-    blocks = ["\n".join(_part_lines(result, name, part)) for name, part in result.parts.items()]
-    blocks.append("\n".join(finding_lines(result.findings, result.lang)))
-    return inert("\n\n".join(filter(None, blocks)))
+    say = Voice(result.lang)
+    blocks = [_part_lines(Subject(result, name, say)) for name in result.parts]
+    blocks.append(finding_lines(result.findings, result.lang))
+    return inert("\n\n".join(filter(None, map("\n".join, blocks))))
 
 
-def _part_lines(result: Result, name: str, part: Part) -> Iterator[str]:
-    family = f" where {result.by} is {name}" if result.by else ""
-    yield f"{result.target}{family}: {part.rows:,} rows, scored on {split_text(part.split)}"
-    for key, (low, high) in part.ranges.items():
-        digits = number if key not in ("r2", "macro_f1") else "{:.3f}".format
-        scores = f"{digits(part.metrics[key] or 0.0)}  (95% range {digits(low)} to {digits(high)})"
-        mean = "" if key == "r2" else f"; the mean gives {digits(getattr(part.baseline, key))}"
-        yield f"  {NAMES[key]:<11}{scores}{mean}"
-    if part.metrics["coverage"] is not None:
-        yield (
-            f"  {'Intervals':<11}{100 * result.coverage:g}% claimed, {part.metrics['coverage']:.1%} "
-            f"covered, {number(part.metrics['width'])} wide on average"
-        )
-    members = sorted(
-        (
-            (score.weight, member)
-            for member, score in part.candidates.items()
-            if member != part.winner
-        ),
-        reverse=True,
+def _part_lines(subject: Subject) -> Iterator[str]:
+    say, part, by = subject.say, subject.part, subject.result.by
+    family = say(f" where {by} is {subject.name}", f" ({by}: {subject.name})") * bool(by)
+    rows, split = f"{part.rows:,}", say.split(part.split)
+    yield (
+        subject.result.target
+        + family
+        + say(f": {rows} rows, scored on {split}", f": {rows}행, {split}")
     )
-    mix = ", ".join(f"{member} {weight:.0%}" for weight, member in members if weight)
-    yield f"  {'Model':<11}{part.winner}{f' of {mix}' if mix else ''}{', on a log scale' * part.log}"
-    if len(tied := [member for member, score in part.candidates.items() if score.tie]) > 1:
-        yield f"  {'Tied best':<11}{listing(tied, 6)}"
+    answers = verdict(subject)
+    for label, text in (
+        (say("How good", "성능"), answers.quality.headline),
+        (say("Trust it", "신뢰도"), answers.trust.headline),
+        *_scores(subject),
+        *_model(subject),
+    ):
+        yield f"  {set_cell_size(label, LABEL_WIDTH)}{text}"
+
+
+def _scores(subject: Subject) -> Iterator[tuple[str, str]]:
+    say, part = subject.say, subject.part
+    for metric, ends in part.ranges.items():
+        span = say.span(*(score(metric, end) for end in ends))
+        mean = score(metric, getattr(part.baseline, metric))
+        text = score(metric, part.metrics[metric]) + say(
+            f"  (95% range {span})", f"  (95% 범위 {span})"
+        )
+        against = say(f"; the mean gives {mean}", f", 평균으로 예측하면 {mean}")
+        yield METRICS[metric], text + against * (metric != "r2")
+    if part.grades:
+        yield say("Accuracy", "정확도"), percent(part.grades.shipped.accuracy, 1)
+    if part.metrics["coverage"] is not None:
+        level, covered = claimed(subject.result.coverage), percent(part.metrics["coverage"], 1)
+        width = number(part.metrics["width"])
+        text = say(
+            f"{level} claimed, {covered} covered, {width} wide on average",
+            f"목표 {level}, 실제 {covered} 포함, 평균 폭 {width}",
+        )
+        yield say("Intervals", "예측 구간"), text
+
+
+def _model(subject: Subject) -> Iterator[tuple[str, str]]:
+    say, part = subject.say, subject.part
+    mix = ", ".join(f"{name} {percent(weight)}" for name, weight in members(part).items())
+    text = part.winner + say(f" of {mix}", f" ({mix})") * bool(mix)
+    yield say("Model", "모델"), text + say(", on a log scale", ", 로그 척도") * part.log
+    if len(tied := [name for name, candidate in part.candidates.items() if candidate.tie]) > 1:
+        yield say("Tied best", "공동 1위"), names(tied, 6)
     if part.selection and part.selection.member is None:
-        chosen = part.selection.columns
-        yield f"  {'Selected':<11}{len(chosen)} of {part.selection.funnel[0]:,}: {listing(chosen, 14)}"
+        chosen, start = part.selection.columns, part.selection.funnel[0]
+        count = say(f"{len(chosen)} of {start:,}", f"{start:,}개 중 {len(chosen)}개")
+        yield say("Selected", "선택한 열"), f"{count}: {names(chosen, 14)}"
     elif part.beats_baseline:
-        yield f"  {'Depends on':<11}{', '.join([c for c, v in part.importance.items() if v > 0][:5])}"
+        leaders = [name for name, rise in part.importance.items() if rise > 0][:5]
+        yield say("Depends on", "주요 열"), names(leaders)

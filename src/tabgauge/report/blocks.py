@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tabgauge.analysis.residuals import RowName
 from tabgauge.report import wording
 from tabgauge.report.wording import Voice
 from tabgauge.study.result import Part, Result
@@ -25,10 +26,13 @@ class Cell:
     strong: bool = False
 
 
+Row = Sequence[str | Cell]
+
+
 @dataclass(frozen=True)
 class Table:
     head: Sequence[str]
-    rows: Sequence[Sequence[str | Cell]]
+    rows: Sequence[Row]
     words: tuple[int, ...] = (0,)
     """The columns that hold words. The others hold numbers, and are set flush right."""
 
@@ -134,6 +138,11 @@ class Subject:
     def amount(self, value: float | None) -> str:
         """A value of the target, with enough digits to show a typical error."""
         return wording.number(value, self.part.metrics["mae"] or 0.0)
+
+    def row(self, position: int) -> str:
+        """The name of an explained row."""
+        names = getattr(self.part, "row_names", {})
+        return self.say.row(names.get(position) or RowName(position + 2, ""))
 
     def most(self, in_full: int, least: int = 1) -> int:
         """How many items this part has room for."""

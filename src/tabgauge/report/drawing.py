@@ -6,7 +6,7 @@ from typing import Any
 
 from tabgauge.core.text import inert
 from tabgauge.report.blocks import Chart
-from tabgauge.report.wording import clip
+from tabgauge.report.wording import clip, rough
 
 INK, GREY, FAINT, GRID = "#1c2733", "#66727f", "#b9c3cd", "#e9edf1"
 BLUE, PALE_BLUE, ORANGE, GREEN, PURPLE = "#1f63b5", "#9dbfe6", "#d9661f", "#1b8565", "#8657b5"
@@ -15,7 +15,8 @@ SERIES = (BLUE, ORANGE, GREEN, PURPLE, GREY)
 BLUES = [[0, "#f3f7fc"], [0.5, "#86b1e0"], [1, "#174f94"]]
 LOW_TO_HIGH = [[0, BLUE], [0.5, "#c3bfc4"], [1, ORANGE]]
 FONT = (
-    'system-ui, "Segoe UI", "Apple SD Gothic Neo", "Malgun Gothic", "Noto Sans CJK KR", sans-serif'
+    '-apple-system, "Segoe UI", Roboto, "Apple SD Gothic Neo", "Malgun Gothic", '
+    '"Noto Sans CJK KR", sans-serif'
 )
 
 _AXIS = {
@@ -28,6 +29,7 @@ _AXIS = {
     "minexponent": 6,
     "separatethousands": True,
     "tickfont": {"size": 11.5},
+    "ticks": "",
     "ticklabelstandoff": 4,
     "title": {"standoff": 8, "font": {"size": 12, "color": GREY}},
 }
@@ -39,7 +41,7 @@ THEME = {
         "margin": {"l": 8, "r": 12, "t": 8, "b": 8},
         "hovermode": "closest",
         "hoverlabel": {"bgcolor": "white", "bordercolor": FAINT, "font": {"color": INK}},
-        "legend": {"orientation": "h", "x": 0, "xref": "container", "y": 1.0, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
         "showlegend": False,
         "xaxis": _AXIS | {"showline": True},
         "yaxis": _AXIS,
@@ -68,9 +70,22 @@ def chart(traces: Sequence[dict], x: dict, y: dict, height: int = 320, **layout:
     return {"data": list(traces), "layout": {"xaxis": x, "yaxis": y, "height": height, **layout}}
 
 
-def axis(title: str = "", log: bool = False, **more: Any) -> dict:
-    logarithmic = {"type": "log", "minorloglabels": "complete"} if log else {}
-    return {"title": {"text": plain(title, 46)}, **logarithmic, **more}
+def axis(title: str = "", **more: Any) -> dict:
+    return {"title": {"text": plain(title, 46)}, **more}
+
+
+def scaled(title: str, log: bool, values: Iterable[float]) -> dict:
+    """An axis for these values: logarithmic if that is asked for, and they span enough to need it."""
+    finite = [value for value in values if math.isfinite(value)]
+    low, high = min(finite, default=0.0), max(finite, default=0.0)
+    if not log or low <= 0 or high < 4 * low:
+        return axis(title)
+    # Plotly's own ticks on such an axis crowd into each other.
+    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+    steps = (1, 2, 5) if high < 300 * low else (1,)
+    powers = range(first, last + 1, 1 + (last - first) // 8)
+    ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+    return axis(title, type="log", tickvals=ticks, ticktext=[*map(rough, ticks)])
 
 
 def labelled(labels: Sequence[str], title: str = "", most: int = 26, **more: Any) -> dict:
@@ -97,6 +112,10 @@ def bars(values: Sequence[float], colour: str | list[str] = BLUE, **more: Any) -
     places = {"x": compact(values), "y": list(range(len(values)))}
     shape = {"type": "bar", "orientation": "h", "width": 0.66}
     return shape | places | {"marker": {"color": colour}} | more
+
+
+def by_sign(values: Iterable[float]) -> list[str]:
+    return [ORANGE if value > 0 else BLUE for value in values]
 
 
 def line(x: Sequence[Any], y: Iterable[float | None], colour: str = BLUE, **more: Any) -> dict:

@@ -2,17 +2,19 @@
 
 import base64
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from tabgauge.core.text import inert
-from tabgauge.report.blocks import Section, Subject
+from tabgauge.report.blocks import Block, Figure, Listing, Section, Subject
 from tabgauge.report.drawing import FONT, THEME
 from tabgauge.report.sections import data_section, part_sections, repeat_section
 from tabgauge.report.verdict import Verdict, checks, verdict
@@ -76,12 +78,31 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    templates.filters |= {"clip": clip, "kind": lambda block: type(block).__name__}
+    templates.filters |= {
+        "clip": clip,
+        "options": _options,
+        "paired": _paired,
+        "kind": lambda block: type(block).__name__,
+    }
     return templates
 
 
 def _shown(value: Any) -> Any:
     return inert(value) if type(value) is str else value
+
+
+def _options(text: str) -> Markup:
+    """Sets options such as --drop as code, which also keeps them on one line."""
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]{1,20}", r"<code>\g<0></code>", escape(inert(text))))
+
+
+def _paired(blocks: Sequence[Block]) -> Iterator[Block]:
+    """Half-width cards stand in pairs. One that is left over takes the whole width."""
+    for is_half, run in groupby(blocks, lambda block: not getattr(block, "wide", True)):
+        *others, last = run
+        yield from others
+        is_alone = is_half and len(others) % 2 == 0
+        yield replace(last, wide=True) if is_alone and isinstance(last, Figure | Listing) else last
 
 
 @cache

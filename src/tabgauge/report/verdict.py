@@ -65,6 +65,8 @@ class Verdict:
 
 def verdict(subject: Subject) -> Verdict:
     findings = [f for f in subject.result.findings if f.part in (None, subject.name)]
+    # With several parts, the overview holds the findings that they share.
+    own = [f for f in findings if f.part or not subject.result.by]
     drivers = _drivers(subject)
     return Verdict(
         subject.part.rows,
@@ -73,7 +75,7 @@ def verdict(subject: Subject) -> Verdict:
         Answer(*_trust(subject, findings), list(_grounds(subject))),
         _driven_by(subject, drivers),
         drivers,
-        checks(findings, subject.say),
+        checks(own, subject.say, list(_hints(subject))),
     )
 
 
@@ -82,22 +84,45 @@ def remark(finding: Finding, say: Voice) -> Remark:
     return Remark(text, finding.level == "warning", clip(finding.part or ""))
 
 
-def checks(findings: Sequence[Finding], say: Voice) -> Checks:
+def checks(findings: Sequence[Finding], say: Voice, hints: Sequence[str] = ()) -> Checks:
+    """Findings come first, and hints take what room is left."""
     warnings = sum(finding.level == "warning" for finding in findings)
     first = [remark(finding, say) for finding in findings[:FIRST_CHECKS]]
+    first += [Remark(hint, False) for hint in (*hints, _timing(say))]
     if warnings:
         things = "One thing needs" if warnings == 1 else f"{warnings} things need"
         headline = say(f"{things} your attention.", f"확인이 필요한 사항이 {warnings}건 있습니다.")
     else:
-        headline = say("No warnings.", "경고 사항은 없습니다.")
-    if len(first) < FIRST_CHECKS:
-        timing = say(
-            "Make sure that every input is known at the moment you need the prediction. "
-            "The table cannot show that.",
-            "예측이 필요한 시점에 모든 입력값을 알 수 있는지 확인하세요. 표만으로는 알 수 없습니다.",
+        headline = say("No warnings, only notes.", "경고는 없고 참고 사항만 있습니다.")
+    more = len(findings[FIRST_CHECKS:])
+    return Checks(headline, "fair" if warnings else "good", first[:FIRST_CHECKS], more)
+
+
+def _timing(say: Voice) -> str:
+    return say(
+        "Make sure that every input is known at the moment you need the prediction.",
+        "예측이 필요한 시점에 모든 입력값을 알 수 있는지 확인하세요.",
+    )
+
+
+def _hints(subject: Subject) -> Iterator[str]:
+    say, part = subject.say, subject.part
+    worst = part.residuals.worst[0]
+    row, actual, predicted = say.row(worst), *map(subject.amount, (worst.actual, worst.prediction))
+    yield say(
+        f"{row} was missed most: {actual} against a prediction of {predicted}. Is it recorded right?",
+        f"오차가 가장 큰 행은 {row}입니다(실제 {actual}, 예측 {predicted}). 기록이 맞는지 확인하세요.",
+    )
+    leaders = list(part.importance)[:DRIVERS] if part.beats_baseline else []
+    groups = [group.columns for group in part.explanations.importance.groups]
+    if part.selection and part.selection.member is None:
+        groups += [(name, *part.selection.stands_for.get(name, ())) for name in leaders]
+    for group in [g for g in groups if len(g) > 1 and g[0] in leaders][:1]:
+        together = names(group, 4)
+        yield say(
+            f"These move together, so the data cannot tell which of them matters: {together}.",
+            f"다음 열은 함께 움직여서 어느 것이 실제로 중요한지 가려내기 어렵습니다: {together}.",
         )
-        first.append(Remark(timing, False))
-    return Checks(headline, "fair" if warnings else "good", first, len(findings[FIRST_CHECKS:]))
 
 
 def _quality(subject: Subject) -> Answer:
@@ -277,10 +302,10 @@ def _trend(say: Voice, values: Sequence[float]) -> str:
     if not reach:
         return ""
     if abs(net) < 0.7 * reach:
-        return say("↕ up and down", "↕ 오르내림")
+        return say("↕ varies", "↕ 오르내림")
     if net > 0:
-        return say("↗ rises with it", "↗ 클수록 높음")
-    return say("↘ falls with it", "↘ 클수록 낮음")
+        return say("↗ rises", "↗ 증가")
+    return say("↘ falls", "↘ 감소")
 
 
 def _driven_by(subject: Subject, drivers: Sequence[Driver]) -> str:

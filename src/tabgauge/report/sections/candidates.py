@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 from tabgauge.analysis.scores import HIGHER_IS_BETTER, Score
 from tabgauge.report import drawing as draw
-from tabgauge.report.blocks import Block, Cell, Figure, Listing, Section, Subject, Table, View
+from tabgauge.report.blocks import Block, Cell, Figure, Listing, Row, Section, Subject, Table, View
 from tabgauge.report.wording import METRICS, NOTHING, clip, names, number, percent, score
 from tabgauge.study.result import Part
 
 
 def candidates_section(subject: Subject) -> Section:
     say, part = subject.say, subject.part
-    blocks: list[Block] = [_scores(subject), _ranking(subject), _lineup(subject)]
+    blocks: list[Block] = [_scores(subject)]
+    if len(part.candidates) > 1:
+        blocks += [_ranking(subject), _lineup(subject)]
     blocks += [*_tuning(subject), *_failures(subject), *_settings(subject)]
     mix = names([f"{name} {percent(weight)}" for name, weight in members(part).items()], 8)
     if len(members(part)) > 1:
@@ -26,9 +28,13 @@ def candidates_section(subject: Subject) -> Section:
         say(" It learns the logarithm of the target.", " 목표값의 로그를 학습합니다.") * part.log
     )
     lead += say(
-        " It was chosen within the training rows, so it need not be the first in the ranking.",
+        " It was chosen within the training rows, so it need not come first in the ranking.",
         " 학습 행 안에서만 골랐기 때문에 아래 순위의 1위와 다를 수 있습니다.",
-    ) * (len(part.candidates) > 1)
+    ) * (next(iter(part.candidates), None) != part.winner)
+    lead += say(
+        " Candidates are graded at your own cuts, so their Macro-F1 differs from the final model's.",
+        " 후보의 Macro-F1은 고정 경계로 계산해, 경계를 학습하는 최종 모델의 값과 다릅니다.",
+    ) * bool(part.grades and part.grades.cuts != part.grades.thresholds)
     return Section("candidates", say("Candidates", "후보 모델"), lead, blocks)
 
 
@@ -47,7 +53,7 @@ def _scores(subject: Subject) -> Listing:
     for without in part.without:
         columns = names(without.columns, 3)
         others[say(f"Without {columns}", f"{columns} 제외")] = without.score
-    rows: list[list[str | Cell]] = [
+    rows: list[Row] = [
         [
             Cell(say("This model", "이 모델"), strong=True),
             *(Cell(score(m, part.metrics[m]), strong=True) for m in metrics),
@@ -83,7 +89,7 @@ def _ranking(subject: Subject) -> Figure:
         traces.append(draw.dots(draw.compact(values), places, marker, error_x=whiskers, **hover))
     better = say("lower is better", "낮을수록 좋음")
     if metric in HIGHER_IS_BETTER:
-        better = say("at your cuts; higher is better", "고정 경계 기준, 높을수록 좋음")
+        better = say("higher is better", "높을수록 좋음")
     metrics = list(part.ranges)
     rows = [
         [
@@ -111,7 +117,7 @@ def _lineup(subject: Subject) -> Listing:
     has_ties = sum(candidate.tie for candidate in part.candidates.values()) > 1
     best = say("tie", "동률") if has_ties else say("best", "1위")
     weights = members(part)
-    rows: list[list[str | Cell]] = [
+    rows: list[Row] = [
         [
             Cell(clip(name), best * candidate.tie, strong=name == part.winner),
             score(metric, getattr(candidate, metric)),
@@ -119,7 +125,7 @@ def _lineup(subject: Subject) -> Listing:
             if name in weights
             else say("final model", "최종 모델")
             if name == part.winner
-            else NOTHING,
+            else Cell(NOTHING, bar=0),
         ]
         for name, candidate in part.candidates.items()
     ]

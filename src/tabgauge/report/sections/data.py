@@ -13,7 +13,7 @@ from tabgauge.report.blocks import (
     Section,
     Table,
 )
-from tabgauge.report.verdict import remark
+from tabgauge.report.verdict import FIRST_CHECKS, remark
 from tabgauge.report.wording import Voice, clip
 from tabgauge.study.result import Result
 
@@ -41,7 +41,7 @@ KINDS = {
 
 def data_section(result: Result, say: Voice) -> Section:
     blocks: list[Block] = [_facts(result, say)]
-    if result.findings:
+    if len(result.findings) > FIRST_CHECKS:
         remarks = [remark(finding, say) for finding in result.findings[:MOST_FINDINGS]]
         if more := len(result.findings) - len(remarks):
             rest = say(
@@ -53,7 +53,7 @@ def data_section(result: Result, say: Voice) -> Section:
         "data",
         say("Data", "데이터"),
         say(
-            "The table as it was read. If a column has the wrong kind or use, so has all that follows.",
+            "The table as it was read. Check that each column has the use and kind that you meant.",
             "표를 읽어 들인 결과입니다. 열의 종류나 용도가 의도와 같은지 먼저 확인하세요.",
         ),
         [*blocks, _columns(result, say)],

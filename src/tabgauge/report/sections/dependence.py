@@ -1,15 +1,15 @@
 """How the prediction follows one column, two columns, or a small move in one row."""
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Any
 
 from tabgauge.analysis.explain.results import Dependence, Label, Sensitivity, Surface
 from tabgauge.report import drawing as draw
-from tabgauge.report.blocks import Chart, Figure, Subject, Table, View, evenly
-from tabgauge.report.sections.shap import row_name
+from tabgauge.report.blocks import Chart, Figure, Subject, Table, View
 from tabgauge.report.wording import clip, number, percent, signed, spread_of
 
-LINES, SLOPES, TICKS = 80, 12, 6
+LINES, SLOPES, TICKS = 80, 12, 4
 
 
 def curve(subject: Subject, found: Dependence) -> Figure:
@@ -30,11 +30,17 @@ def curve(subject: Subject, found: Dependence) -> Figure:
     else:
         chart = _number_chart(subject, found, labels, means)
         reading = say(
-            "The bold line is the mean prediction, each thin line one row, and the grey bars show "
-            "where the data lies.",
-            "굵은 선은 평균 예측값, 가는 선은 개별 행이고, 회색 막대는 데이터가 있는 곳입니다.",
+            "The bold line is the mean prediction, thin lines are single rows moved to its level, "
+            "and the grey bars show where the data lies.",
+            "굵은 선은 평균 예측값, 가는 선은 높이를 평균에 맞춘 개별 행이고, 회색 막대는 데이터가 "
+            "있는 곳입니다.",
         )
-    return Figure(clip(found.column), reading, [View(chart, Table(head, rows))])
+    low, high = subject.amount(min(found.mean)), subject.amount(max(found.mean))
+    column = clip(found.column)
+    title = say(
+        f"{column}: predictions from {low} to {high}", f"{column}: 평균 예측값 {low} ~ {high}"
+    )
+    return Figure(title, reading, [View(chart, Table(head, rows))])
 
 
 def _labels(subject: Subject, values: Sequence[Label]) -> list[str]:
@@ -47,7 +53,7 @@ def _number_chart(
 ) -> Chart:
     values: Sequence[Any] = found.values
     x = list(values) if found.kind == "date" else draw.compact(values)
-    lines = found.lines[: subject.most(LINES, 5)]
+    lines = _levelled(found, subject.most(LINES, 5), subject.part.log)
     # One trace with breaks draws much faster than a trace for each line.
     rows = draw.line(
         [*x, None] * len(lines),
@@ -58,11 +64,20 @@ def _number_chart(
     )
     mode = "lines+markers" if len(x) <= 10 else "lines"
     mean = draw.line(x, found.mean, width=3, mode=mode, **draw.hover(labels, means))
-    log = subject.part.log and min(map(min, [found.mean, *lines])) > 0
+    up = draw.scaled(subject.target, subject.part.log, (v for own in lines for v in own))
     across = draw.axis(found.column, type="date" if found.kind == "date" else "linear")
-    chart = draw.chart([rows, mean], across, draw.axis(subject.target, log), 290)
+    chart = draw.chart([rows, mean], across, up, 290)
     hover = draw.hover(labels, map(percent, found.shares))
     return draw.over_support(chart, x, found.shares, hover)
+
+
+def _levelled(found: Dependence, count: int, log: bool) -> list[list[float]]:
+    """ICE lines at the level of their mean. At their own levels, every effect would look flat."""
+    lines, level = found.lines[:count], fmean(found.mean)
+    pairs = zip(lines, map(fmean, lines), strict=True)
+    if log and min(map(min, lines), default=0) > 0:
+        return [[value * level / own for value in line] for line, own in pairs]
+    return [[value + level - own for value in line] for line, own in pairs]
 
 
 def _category_chart(
@@ -72,7 +87,7 @@ def _category_chart(
     order = sorted(range(len(labels)), key=lambda at: -found.mean[at])
     changes = [found.mean[at] - centre for at in order]
     hover = draw.hover((labels[at] for at in order), (means[at] for at in order))
-    colours = [draw.ORANGE if change > 0 else draw.BLUE for change in changes]
+    colours = draw.by_sign(changes)
     ticks = [f"{clip(labels[at], 19)} ({percent(found.shares[at])})" for at in order]
     return draw.ranked(
         [draw.bars(changes, colours, base=centre, **hover)],
@@ -92,19 +107,17 @@ def surface(subject: Subject, found: Surface) -> Figure:
         [f"{clip(a, 24)} × {clip(b, 24)} → {mean}" for b, mean in zip(across, row, strict=True)]
         for a, row in zip(down, means, strict=True)
     ]
-    empty = [(j, i) for i, row in enumerate(found.shares) for j, s in enumerate(row) if not s]
-    cross = {"symbol": "x-thin", "size": 5, "line": {"color": "rgba(28,39,51,0.45)", "width": 1}}
+    x, across_at = _surface_axis(second, found.kinds[1], found.second_values, across)
+    y, down_at = _surface_axis(first, found.kinds[0], found.first_values, down)
+    empty = [(i, j) for i, row in enumerate(found.shares) for j, s in enumerate(row) if not s]
+    middle = (max(map(max, found.mean)) + min(map(min, found.mean))) / 2
+    colours = ["white" if found.mean[i][j] > middle else draw.GREY for i, j in empty]
+    cross = {"symbol": "x-thin", "size": 5, "line": {"color": colours or draw.GREY, "width": 1}}
+    places = (across_at[j] for _, j in empty), (down_at[i] for i, _ in empty)
     traces = [
-        draw.heatmap(found.mean, texts),
-        draw.dots((j for j, _ in empty), (i for _, i in empty), cross, hoverinfo="skip"),
+        draw.heatmap(found.mean, texts, x=across_at, y=down_at),
+        draw.dots(*places, cross, hoverinfo="skip"),
     ]
-
-    def axis(labels: list[str], title: str, kind: str) -> dict:
-        whole = draw.labelled(labels, title, 14, range=[-0.5, len(labels) - 0.5], showline=False)
-        every = 1 if kind == "category" else -(-len(labels) // TICKS)
-        return whole | {key: whole[key][::every] for key in ("tickvals", "ticktext")}
-
-    x, y = axis(across, second, found.kinds[1]), axis(down, first, found.kinds[0])
     head = [f"{clip(first, 24)} ↓  {clip(second, 24)} →", *(clip(text, 24) for text in across)]
     rows = [[label, *row] for label, row in zip(down, means, strict=True)]
     return Figure(
@@ -118,6 +131,20 @@ def surface(subject: Subject, found: Surface) -> Figure:
     )
 
 
+def _surface_axis(
+    title: str, kind: str, values: Sequence[Any], labels: Sequence[str]
+) -> tuple[dict, list[Any]]:
+    """The axis, and each value's place on it."""
+    is_number = kind in ("number", "amount")
+    places: list[Any] = draw.compact(values) if is_number else list(range(len(values)))
+    ends = [1.5 * places[0] - places[1] / 2, 1.5 * places[-1] - places[-2] / 2]
+    if is_number:
+        return draw.axis(title, range=ends, showgrid=False, showline=False), places
+    whole = draw.labelled(labels, title, 14, range=ends, showline=False)
+    every = 1 if kind == "category" else -(-len(labels) // TICKS)
+    return whole | {key: whole[key][::every] for key in ("tickvals", "ticktext")}, places
+
+
 def sensitivity(subject: Subject, found: Sensitivity, most: int = SLOPES) -> Figure:
     say, slopes = subject.say, found.slopes[:most]
     changes, columns = [slope.change for slope in slopes], [slope.column for slope in slopes]
@@ -126,7 +153,7 @@ def sensitivity(subject: Subject, found: Sensitivity, most: int = SLOPES) -> Fig
         " → ".join(say.value(end, spread_of((s.low, s.high))) for end in (s.low, s.high))
         for s in slopes
     ]
-    colours = [draw.ORANGE if change > 0 else draw.BLUE for change in changes]
+    colours = draw.by_sign(changes)
     title = say(f"Change in {subject.target}", f"{subject.target} 변화량")
     trace = draw.bars(changes, colours, **draw.hover(columns, moves, texts))
     rows = [
@@ -135,7 +162,7 @@ def sensitivity(subject: Subject, found: Sensitivity, most: int = SLOPES) -> Fig
     ]
     head = say.each("Column|Move|Change|Per unit", "열|바꾼 값|예측 변화|단위당 변화")
     chart = draw.ranked([trace], columns, draw.axis(title, zeroline=True), pitch=30)
-    row = "" if found.row is None else f": {row_name(subject, found.row)}"
+    row = "" if found.row is None else f": {subject.row(found.row)}"
     return Figure(
         say("Sensitivity", "민감도") + row,
         say(

@@ -38,7 +38,7 @@ def predicted_against_actual(subject: Subject) -> Figure:
     points = list(dict.fromkeys([*points, *part.residuals.worst]))
     actual, predicted = [p.actual for p in points], [p.prediction for p in points]
     ends = [min(actual + predicted), max(actual + predicted)]
-    log = part.log and ends[0] > 0
+
     words = say.each("Predicted|Actual", "예측값|실제값")
     cloud = draw.dots(
         draw.compact(predicted),
@@ -50,7 +50,8 @@ def predicted_against_actual(subject: Subject) -> Figure:
     cuts = part.grades.thresholds if part.grades else ()
     chart = draw.chart(
         [cloud, draw.guide(ends, ends)],
-        *(draw.axis(f"{word} {subject.target}", log) for word in words),
+        draw.scaled(say(f"Predicted {subject.target}", f"{subject.target} 예측값"), part.log, ends),
+        draw.scaled(say(f"Actual {subject.target}", f"{subject.target} 실제값"), part.log, ends),
         360,
         shapes=[draw.rule("y", cut, draw.ORANGE) for cut in cuts],
     )
@@ -141,7 +142,8 @@ def _in_order(subject: Subject) -> Figure:
         draw.line(places, [p.prediction for p in points], width=1.5, name=predicted, hoverinfo="y"),
     ]
     x = draw.axis(say("Held-out rows, first to last", "평가 행(처음부터 끝까지)"), ticksuffix="%")
-    chart = draw.chart(traces, x, draw.axis(subject.target, part.log), showlegend=True)
+    y = draw.scaled(subject.target, part.log, (v for p in points for v in (p.actual, p.prediction)))
+    chart = draw.chart(traces, x, y, showlegend=True)
     head = say.each(
         "From|Rows|Mean predicted|Mean actual|Mean miss", "시작|행|예측 평균|실제 평균|평균 오차"
     )

@@ -1,9 +1,9 @@
 """What the model depends on, from all the rows down to one."""
 
 from tabgauge.report.blocks import Block, Caution, Heading, Section, Subject
-from tabgauge.report.sections import dependence, importance, shap
+from tabgauge.report.sections import dependence, importance, shap, waterfall
 
-CURVES, SURFACES = 10, 3
+CURVES, SURFACES = 10, 2
 
 
 def explanations_section(subject: Subject) -> Section:
@@ -24,24 +24,42 @@ def explanations_section(subject: Subject) -> Section:
         blocks.append(importance.of_groups(subject))
     blocks += [
         shap.beeswarm(subject),
-        Heading(say("Single rows", "개별 행 설명"), shap.method(subject)),
-        shap.waterfalls(subject),
+        waterfall.heading(subject),
+        waterfall.of_sample(subject),
     ]
     if explained.sensitivity.slopes:
         blocks.append(dependence.sensitivity(subject, explained.sensitivity))
-    if explained.dependences:
-        text = say(
-            "One column is set to each value in turn, within its usual range, while the others stay "
-            "as they are. Where columns move together, some of these combinations never occur.",
-            "다른 열은 그대로 두고 한 열의 값만 관측된 범위 안에서 바꿔 본 결과입니다. 함께 움직이는 열이 "
-            "있으면 실제로는 나오지 않는 조합도 포함됩니다.",
-        )
-        blocks.append(Heading(say("The shape of each effect", "열별 영향의 형태"), text))
-    curves = explained.dependences[: subject.most(CURVES, 2)]
-    blocks += [dependence.curve(subject, curve) for curve in curves]
-    blocks += [dependence.surface(subject, s) for s in explained.surfaces[: subject.most(SURFACES)]]
+    blocks += [*_curves(subject), *_surfaces(subject)]
     lead = say(
         f"Which columns the predictions of {subject.target} depend on, and how.",
         f"{subject.target} 예측이 어떤 열에 어떻게 의존하는지 보여 줍니다.",
     )
     return Section("explanations", say("Explanations", "모델 해석"), lead, blocks)
+
+
+def _curves(subject: Subject) -> list[Block]:
+    say = subject.say
+    # An ingredient cannot move alone, so it has a trace among the recipes instead.
+    curves = [curve for curve in subject.part.explanations.dependences if curve.kind != "amount"]
+    text = say(
+        "One column is set to each value in turn, within its usual range, while the others stay "
+        "as they are. Where columns move together, some of these combinations never occur.",
+        "다른 열은 그대로 두고 한 열의 값만 관측된 범위 안에서 바꿔 본 결과입니다. 함께 움직이는 열이 "
+        "있으면 실제로는 나오지 않는 조합도 포함됩니다.",
+    )
+    figures = [dependence.curve(subject, curve) for curve in curves[: subject.most(CURVES, 2)]]
+    return [Heading(say("The shape of each effect", "열별 영향의 형태"), text), *figures] * bool(
+        figures
+    )
+
+
+def _surfaces(subject: Subject) -> list[Block]:
+    say, surfaces = subject.say, subject.part.explanations.surfaces[: subject.most(SURFACES)]
+    text = say(
+        "The pairs in which one column's effect depends most on the other, strongest first.",
+        "한 열의 영향이 다른 열의 값에 따라 가장 많이 달라지는 쌍을 강한 순서로 보여 줍니다.",
+    )
+    figures = [dependence.surface(subject, surface) for surface in surfaces]
+    return [Heading(say("Two columns together", "두 열의 상호작용"), text), *figures] * bool(
+        figures
+    )

@@ -2,7 +2,7 @@
 
 from tabgauge.analysis.grading import GradeSummary
 from tabgauge.report import drawing as draw
-from tabgauge.report.blocks import Cell, Figure, Listing, Section, Subject, Table, View
+from tabgauge.report.blocks import Block, Cell, Figure, Listing, Row, Section, Subject, Table, View
 from tabgauge.report.wording import percent, score
 
 
@@ -20,7 +20,11 @@ def grades_section(subject: Subject, found: GradeSummary) -> Section:
             "training rows.",
             f" 예측값은 가운데로 쏠리므로 학습 행에서 찾은 경계({cuts})로 나눕니다.",
         )
-    blocks = [_confusion(subject, found), _per_grade(subject, found), _ways(subject, found)]
+    blocks: list[Block] = [
+        _confusion(subject, found),
+        _per_grade(subject, found),
+        _ways(subject, found),
+    ]
     return Section("grades", say("Grades", "등급"), lead, blocks)
 
 
@@ -87,7 +91,7 @@ def _ways(subject: Subject, found: GradeSummary) -> Listing:
         say("The same predictions, at your cuts", "같은 예측값에 고정 경계 적용"): found.fixed_cuts,
         say("A classifier of the grade itself", "등급을 직접 예측하는 분류기"): found.classifier,
     }
-    rows = [
+    rows: list[Row] = [
         [
             Cell(name, strong=at == 0),
             score("macro_f1", way.macro_f1),

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tabgauge.analysis.explain.results import GroupImportance
 from tabgauge.report import drawing as draw
 from tabgauge.report.blocks import Chart, Figure, Subject, Table, View
 from tabgauge.report.wording import METRICS, clip, names, number
@@ -33,18 +34,35 @@ def of_columns(subject: Subject, bars: int = BARS) -> Figure:
 
 def of_groups(subject: Subject, bars: int = BARS) -> Figure:
     say, found = subject.say, subject.part.explanations.importance
-    groups = found.groups[:bars]
-    entries = [(f"{clip(g.columns[0], 19)} +{g.size - 1:,}", g.mean, g.spread) for g in groups]
+    grouped = {name for group in found.groups for name in group.columns}
+    singles = [
+        GroupImportance((name,), 1, mean, spread)
+        for name, mean, spread in zip(
+            found.columns[:bars], found.means, found.spreads, strict=False
+        )
+        if name not in grouped
+    ]
+    groups = sorted([*found.groups[:bars], *singles], key=lambda group: -group.mean)[:bars]
+    entries = [
+        (
+            f"{clip(g.columns[0], 19)} +{g.size - 1:,}" if g.size > 1 else g.columns[0],
+            g.mean,
+            g.spread,
+        )
+        for g in groups
+    ]
     head = [*say.each("Columns|Count", "열|개수"), _rise(subject), say("Spread", "표준편차")]
     rows = [[names(g.columns, 8), f"{g.size:,}", number(g.mean), number(g.spread)] for g in groups]
     chart = _chart(subject, entries, [names(group.columns) for group in groups])
+    chart["data"][0]["marker"]["color"] = [draw.BLUE if g.size > 1 else draw.FAINT for g in groups]
     least = f"{found.least_correlation:g}"
     return Figure(
         say("Importance of correlated groups", "상관이 높은 열 묶음의 중요도"),
         say(
-            f"Columns correlated at {least} or more cover for each other, so each bar shuffles "
-            "a whole group, named after its leading column.",
-            f"상관이 {least} 이상인 열은 서로를 대신할 수 있어 묶음째 섞었으며, 이름은 대표 열입니다.",
+            f"Columns correlated at {least} or more cover for each other, so a blue bar shuffles "
+            "a whole group, named after its leader; grey bars are single columns.",
+            f"상관이 {least} 이상인 열은 서로를 대신할 수 있어 묶음째 섞었으며(파랑, 이름은 대표 열), "
+            "회색은 단일 열입니다.",
         ),
         [View(chart, Table(head, rows))],
     )

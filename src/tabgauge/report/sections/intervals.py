@@ -40,14 +40,14 @@ def _calibration(subject: Subject) -> Iterator[Figure]:
     hover = draw.hover(f"{claimed(c.claimed)} → {percent(c.covered, 1)}" for c in known)
     x, ends = [level.claimed for level in known], [levels[0].claimed - 0.05, 1]
     measured = draw.line(x, [c.covered for c in known], mode="lines+markers", **hover)
-    axes = (draw.axis(title, tickformat=".0%") for title in head[:2])
+    across, up = (draw.axis(title, tickformat=".0%") for title in head[:2])
     yield Figure(
         say("Claimed against actual coverage", "목표 포함률과 실제 포함률"),
         say(
             "Dots on the dashed line keep their promise; below it, the intervals are too narrow.",
             "점이 대각선 위에 놓이면 목표대로이고, 그보다 아래면 구간이 너무 좁은 것입니다.",
         ),
-        [View(draw.chart([draw.guide(ends, ends), measured], *axes), Table(head, rows))],
+        [View(draw.chart([draw.guide(ends, ends), measured], across, up), Table(head, rows))],
     )
 
 
@@ -77,7 +77,7 @@ def _examples(subject: Subject) -> Iterator[Figure]:
     ]
     title = say("Rows, by rising prediction", "예측값이 작은 행부터")
     x = draw.axis(title, showticklabels=False, showgrid=False)
-    y = draw.axis(subject.target, part.log and min(point.lower for point in points) > 0)
+    y = draw.scaled(subject.target, part.log, (end for p in points for end in (p.lower, p.upper)))
     head = say.each(f"Row|Actual|{level} interval", f"행|실제값|{level} 구간")
     rows = [[say.row(p), subject.amount(p.actual), s] for p, s in zip(points, spans, strict=True)]
     yield Figure(

@@ -107,8 +107,8 @@ def _learning(subject: Subject, name: str, network: NetworkSummary) -> Iterator[
         for (label, values), colour in zip(losses.items(), draw.SERIES, strict=False)
     ]
     epoch = say("Epoch", "에포크")
-    log = network.loss != "nll" and min(map(min, losses.values())) > 0
-    y = draw.axis(say(f"Loss ({network.loss})", f"손실({network.loss})"), log)
+    title = say(f"Loss ({network.loss})", f"손실({network.loss})")
+    y = draw.scaled(title, network.loss != "nll", curve.training + curve.validation)
     shapes = [draw.rule("x", curve.best_epoch)]
     chart = draw.chart(traces, draw.axis(epoch), y, 290, showlegend=True, shapes=shapes)
     rows = [

@@ -111,7 +111,7 @@ def _batches(subject: Subject, found: Batches) -> Figure:
         say("Two batches compared", "두 배치의 원료 사용 비교"),
         say(
             f"Marks far apart show a change in use: the batches share {found.shared} of their top "
-            f"{found.top} ingredients, and {alone[0]} and {alone[1]} occur in one alone.",
+            f"{found.top} ingredients; {alone[0]} occur only in the first and {alone[1]} only in the second.",
             f"두 표시가 멀수록 사용이 달라진 것으로, 상위 {found.top}개 원료 중 {found.shared}개가 "
             f"겹치고 한쪽에만 쓰인 원료는 각각 {alone[0]}개와 {alone[1]}개입니다.",
         ),
@@ -200,7 +200,9 @@ def trace(subject: Subject, found: Trace) -> Figure:
         draw.guide([x[0], x[-1]], [found.without] * 2),
     ]
     support = [f"{count:,}" for count in found.support]
-    chart = draw.chart(traces, *_axes(subject, found.code, min(found.without, *found.low)), 290)
+    chart = draw.chart(
+        traces, *_axes(subject, found.code, [found.without, *found.low, *found.high]), 290
+    )
     spans = map(say.span, map(subject.amount, found.low), map(subject.amount, found.high))
     head = say.each(
         "Amount|Prediction|80% of recipes|Known recipes", "함량|예측값|처방 80%의 범위|실제 처방 수"
@@ -219,9 +221,9 @@ def trace(subject: Subject, found: Trace) -> Figure:
     )
 
 
-def _axes(subject: Subject, code: str, lowest: float) -> tuple[dict, dict]:
+def _axes(subject: Subject, code: str, values: Sequence[float]) -> tuple[dict, dict]:
     x = draw.axis(subject.say(f"Amount of {code}", f"{code} 함량"))
-    return x, draw.axis(subject.target, subject.part.log and lowest > 0)
+    return x, draw.scaled(subject.target, subject.part.log, values)
 
 
 def _ways(subject: Subject, ways: Sequence[Trace]) -> View:
@@ -232,7 +234,7 @@ def _ways(subject: Subject, ways: Sequence[Trace]) -> View:
         draw.line(x, way.values, colour, name=label, dash=dash, width=3 if dash == "solid" else 1.8)
         for way, label, colour, dash in styles
     ]
-    axes = _axes(subject, first.code, min(min(way.values) for way in ways))
+    axes = _axes(subject, first.code, [value for way in ways for value in way.values])
     rows = [
         [say.value(amount), *(subject.amount(way.values[at]) for way in ways)]
         for at, amount in enumerate(first.amounts)

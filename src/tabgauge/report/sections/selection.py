@@ -7,6 +7,7 @@ from tabgauge.report.blocks import (
     Cell,
     Figure,
     Listing,
+    Row,
     Section,
     Subject,
     Table,
@@ -83,9 +84,9 @@ def _curve(subject: Subject, found: SelectionSummary) -> Figure:
         draw.line(counts, errors, mode="lines+markers", **hover),
         draw.dots([counts[chosen]], [errors[chosen]], ring, hoverinfo="skip"),
     ]
-    x = draw.axis(head[0], log=True, tickvals=list(evenly(counts, 8)))
+    x = draw.axis(head[0], type="log", tickvals=list(evenly(counts, 8)))
     chart = draw.chart(traces, x, draw.axis(head[1]), 290, shapes=[draw.rule("y", sum(min(pairs)))])
-    rows = [
+    rows: list[Row] = [
         [Cell(f"{count:,}", say("chosen", "선택") * (at == chosen)), *map(number, pairs[at])]
         for at, count in enumerate(counts)
     ]
@@ -103,7 +104,7 @@ def _curve(subject: Subject, found: SelectionSummary) -> Figure:
 def _chosen(subject: Subject, found: SelectionSummary) -> Listing:
     say, chosen = subject.say, found.columns[: subject.most(MOST_CHOSEN, 15)]
     others = [name for name in found.frequency if name not in found.columns][:MOST_PASSED_OVER]
-    rows = [
+    rows: list[Row] = [
         [
             Cell(clip(name), say("not chosen", "미선택") * (name in others), strong=name in chosen),
             names(found.stands_for.get(name, ()), 8) or NOTHING,

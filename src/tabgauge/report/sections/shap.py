@@ -1,37 +1,17 @@
-"""SHAP values: their mean size, their spread over rows, and one row's sum."""
+"""SHAP values: their mean size, and their spread over the rows."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from tabgauge.analysis.explain.results import Label, Shap, ShapRow
-from tabgauge.analysis.residuals import RowName
+from tabgauge.analysis.explain.results import Label
 from tabgauge.report import drawing as draw
-from tabgauge.report.blocks import Cell, Figure, Subject, Table, View, evenly
+from tabgauge.report.blocks import Figure, Subject, Table, View, evenly
 from tabgauge.report.sections.importance import BARS, leading
 from tabgauge.report.wording import NOTHING, clip, number, signed, spread_of
 
-SWARM_ROWS, WATERFALLS, STEPS, SWARM_BINS = 200, 120, 9, 70
-
-
-def method(subject: Subject) -> str:
-    say, shap = subject.say, subject.part.explanations.shap
-    base, count = subject.amount(shap.base), shap.background_rows
-    return say(
-        f"SHAP values split a prediction among the columns, starting from {base}, the mean "
-        f"prediction for {count} reference rows. Here they are "
-        f"{'exact' if shap.exact else 'estimated by sampling'}, and explain the final model, which "
-        "has seen these rows.",
-        f"SHAP 값은 기준 행 {count}개의 평균 예측값({base})에서 출발해 예측값을 열별 기여로 나눈 것입니다. "
-        f"{'정확히 계산한' if shap.exact else '표본 추출로 추정한'} 값이며, 이 행들을 학습한 최종 모델을 "
-        "설명합니다.",
-    )
-
-
-def row_name(subject: Subject, position: int) -> str:
-    names = getattr(subject.part, "row_names", {})
-    return subject.say.row(names.get(position) or RowName(position + 2, ""))
+SWARM_ROWS, SWARM_BINS = 200, 70
 
 
 def bar(subject: Subject, bars: int = BARS) -> Figure:
@@ -67,10 +47,8 @@ def beeswarm(subject: Subject) -> Figure:
         spread = spread_of(inputs)
         texts = (draw.plain(say.value(value, spread), 40) for value in inputs)
         dots += zip(effects, places, levels, texts, strict=True)
-        known = [pair for pair in zip(levels, effects, strict=True) if pair[0] is not None]
-        halves = [
-            [e for level, e in known if (level > 0.5) == is_high] for is_high in (False, True)
-        ]  # type: ignore[operator]
+        known = [(level, e) for level, e in zip(levels, effects, strict=True) if level is not None]
+        halves = [e for level, e in known if level <= 0.5], [e for level, e in known if level > 0.5]
         means = (signed(fmean(half), reach) if half else NOTHING for half in halves)
         listed.append(
             [clip(name), signed(min(effects), reach), signed(max(effects), reach), *means]
@@ -124,100 +102,3 @@ def _swarm(effects: Sequence[float], reach: float) -> list[float]:
         piles[pile] += 1
     step = min(0.1, 0.76 / max(piles.values()))
     return [round(height * step, 2) for height in heights]
-
-
-def waterfalls(subject: Subject) -> Figure:
-    say, shap = subject.say, subject.part.explanations.shap
-    by_size = sorted(shap.rows, key=lambda row: row.prediction)
-    middle = by_size[len(by_size) // 2]
-    offered = {row.row: row for row in [*evenly(by_size, subject.most(WATERFALLS, 4)), middle]}
-    rows, spreads = [offered[at] for at in sorted(offered)], input_spreads(shap)
-    views = [waterfall(subject, row, spreads) for row in rows]
-    return Figure(
-        say("How one prediction adds up", "한 행의 예측값이 만들어지는 과정"),
-        say(
-            "From the base at the top, each of the row's values raises (orange) or lowers (blue) "
-            "the prediction.",
-            "맨 위의 기준값에서 시작해, 이 행의 각 값이 예측을 올리거나(주황) 내립니다(파랑).",
-        ),
-        views,
-        picks=say("Pick a row", "행 선택"),
-        first=rows.index(middle),
-    )
-
-
-def input_spreads(shap: Shap) -> list[float]:
-    return [spread_of(row.inputs[at] for row in shap.rows) for at in range(shap.leading)]
-
-
-def waterfall(subject: Subject, row: ShapRow, spreads: Sequence[float]) -> View:
-    say, shap = subject.say, subject.part.explanations.shap
-    order = sorted(range(len(row.effects)), key=lambda at: -abs(row.effects[at]))
-    shown = order if shap.column_count <= STEPS + 1 else order[:STEPS]
-    columns = [shap.columns[row.columns[at]] for at in shown]
-    values = [say.value(row.inputs[at], spreads[at] if at < len(spreads) else 0) for at in shown]
-    effects = [row.effects[at] for at in shown]
-    if others := shap.column_count - len(shown):
-        columns.append(say(f"{others:,} other columns", f"그 외 {others:,}개 열"))
-        values.append("")
-        effects.append(row.rest + sum(row.effects[at] for at in order[len(shown) :]))
-    largest = max(map(abs, effects), default=0.0)
-    texts = [signed(effect, largest) for effect in effects]
-    return steps_view(subject, row, columns, values, effects, texts)
-
-
-def steps_view(
-    subject: Subject,
-    row: ShapRow,
-    columns: Sequence[str],
-    values: Sequence[str],
-    effects: Sequence[float],
-    texts: Sequence[str],
-) -> View:
-    say, base = subject.say, subject.part.explanations.shap.base
-    start, end = say.each("Base|Prediction", "기준값|예측값")
-    ends = subject.amount(base), subject.amount(row.prediction)
-    totals = [base]
-    for effect in effects:
-        totals.append(totals[-1] + effect)
-    low, high = min(totals), max(totals)
-    margin = 0.3 * (high - low) or 1.0
-    labels = [
-        f"{clip(c, 18)} = {clip(v, 13)}" if v else c for c, v in zip(columns, values, strict=True)
-    ]
-    steps = draw.bars(
-        effects,
-        [draw.ORANGE if effect > 0 else draw.BLUE for effect in effects],
-        y=list(range(1, len(effects) + 1)),
-        base=draw.compact(totals)[:-1],
-        text=list(texts),
-        textposition="outside",
-        constraintext="none",
-        cliponaxis=False,
-        hoverinfo="skip",
-    )
-    marks = draw.dots(
-        draw.compact([base, row.prediction]),
-        [0, len(totals)],
-        {"color": draw.INK, "size": 9, "symbol": "diamond"},
-        hoverinfo="skip",
-    )
-    path = draw.line(
-        draw.compact(total for total in totals for _ in range(2)),
-        [at + side for at in range(len(totals)) for side in (0, 1)],
-        draw.FAINT,
-        width=1,
-        hoverinfo="skip",
-        zorder=-1,
-    )
-    x = draw.axis(subject.target, range=[low - margin, high + margin], nticks=5)
-    labels = [f"{start} {ends[0]}", *labels, f"{end} {ends[1]}"]
-    rows: list[list[str | Cell]] = [[start, "", ends[0]]]
-    rows += [[clip(c), v, t] for c, v, t in zip(columns, values, texts, strict=True)]
-    rows.append([Cell(end, strong=True), "", Cell(ends[1], strong=True)])
-    actual = subject.amount(row.actual)
-    return View(
-        draw.ranked([path, steps, marks], labels, x, most=34),
-        Table(say.each("Column|Value|Effect", "열|값|기여"), rows),
-        row_name(subject, row.row) + say(f": actual {actual}", f": 실제값 {actual}"),
-    )

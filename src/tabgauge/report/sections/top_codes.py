@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from tabgauge.analysis.recipes.summary import TopScore, TopStudy
 from tabgauge.report import drawing as draw
-from tabgauge.report.blocks import Block, Cell, Figure, Heading, Listing, Subject, Table, View
+from tabgauge.report.blocks import Block, Cell, Figure, Heading, Listing, Row, Subject, Table, View
 from tabgauge.report.sections.candidates import settings_text
 from tabgauge.report.wording import METRICS, clip, number, signed
 
@@ -75,7 +75,7 @@ def _errors(
         ]
     own, ours = say("This model", "이 모델"), getattr(study.default, metric)
     traces.append(draw.line([0.9 * counts[0], 1.1 * counts[-1]], [ours] * 2, dash="dash", name=own))
-    x = draw.axis(say("Ingredients used (N)", "사용한 원료 수(N)"), log=True, tickvals=counts)
+    x = draw.axis(say("Ingredients used (N)", "사용한 원료 수(N)"), type="log", tickvals=counts)
     head = say.each("Model|N", "모델|N")
     head += [
         f"{on} {METRICS[m]}"
@@ -127,7 +127,7 @@ def _tree(subject: Subject, study: TopStudy) -> Listing:
     say, nodes = subject.say, study.tree
     low, high = min(0, *(node.value for node in nodes)), max(node.value for node in nodes)
 
-    def rows(at: int, rule: str, depth: int) -> Iterator[list[str | Cell]]:
+    def rows(at: int, rule: str, depth: int) -> Iterator[Row]:
         node = nodes[at]
         mean = Cell(subject.amount(node.value), bar=(node.value - low) / (high - low or 1))
         yield [Cell(rule, depth=depth, strong=depth < 2), f"{node.recipes:,}", mean]
