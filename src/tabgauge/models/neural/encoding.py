@@ -33,6 +33,10 @@ class NetworkEncoder(Encoder):
         )
         return x.astype(np.float32)
 
+    def sample(self, data: Dataset) -> Floats:
+        """Enough encoded rows for quantiles."""
+        return self.matrix(data.sample(ROWS_FOR_STATISTICS, 0).inputs)
+
     def owners(self, layout: "Layout", embedding_size: int) -> Floats:
         """Shape (features, network inputs): 1 where the input comes from the feature."""
         numbers = np.pad(self.source[: self.numbers], (0, layout.numbers - self.numbers))

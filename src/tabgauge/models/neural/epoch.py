@@ -1,10 +1,11 @@
-"""One epoch of every member of an ensemble, as one compiled program."""
+"""A whole epoch as one compiled program."""
 
 import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import equinox as eqx
@@ -25,7 +26,7 @@ COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
 
 
 class Member(eqx.Module):
-    """What changes as a network learns. In an ensemble, each array gains a first axis."""
+    """What changes as a network learns."""
 
     weights: Tensors
     facts: Tensors
@@ -41,14 +42,18 @@ class Rows(eqx.Module):
     weight: Array
 
 
+class Draws(eqx.Module):
+    """A member's luck in one epoch."""
+
+    batches: Array
+    """Shape (most steps, batch): row numbers."""
+    seeds: Array
+
+
 class Plan(eqx.Module):
     """All that may differ between epochs, folds and trials without compiling again."""
 
     steps: Array
-    batches: Array
-    """Shape (members, most steps, batch): row numbers."""
-    seeds: Array
-    """Shape (members, most steps)."""
     learning_rates: Array
     rates: Tensors
     link: Array
@@ -63,12 +68,6 @@ class Program:
         if self.network.optimizer == "sgd":
             return optax.trace(SGD_MOMENTUM)
         return optax.scale_by_adam(b2=beta2)
-
-    def start(self, weights: Tensors, facts: Tensors) -> Member:
-        # Made in NumPy, since JAX would compile a small program for each array's shape.
-        shapes = jax.eval_shape(jax.vmap(self.optimiser().init), weights)
-        momentum = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
-        return on_device(Member(weights, facts, momentum))
 
     def objective(
         self, weights: Tensors, facts: Tensors, rows: Rows, seed: Array, plan: Plan
@@ -101,34 +100,67 @@ class Program:
         weights = eqx.apply_updates(member.weights, optax.tree.scale(-rate, moves))
         return Member(weights, facts, momentum), loss
 
-    def __call__(self, members: Member, rows: Rows, plan: Plan) -> tuple[Member, Array]:
-        """The members after one more epoch, and the mean training loss of each."""
+    def epoch(self, member: Member, draws: Draws, rows: Rows, plan: Plan) -> tuple[Member, Array]:
+        """The member after one more epoch, and its mean training loss."""
 
-        def epoch(own: tuple[Member, Array, Array]) -> tuple[Member, Array]:
-            member, batches, seeds = own
+        def advance(at: Array, so_far: tuple[Member, Array]) -> tuple[Member, Array]:
+            batch = jax.tree.map(lambda a: a.at[draws.batches[at]].get(mode="clip"), rows)
+            moved, loss = self.step(
+                so_far[0], batch, draws.seeds[at], plan.learning_rates[at], plan
+            )
+            return moved, so_far[1] + loss / plan.steps
 
-            def advance(at: Array, so_far: tuple[Member, Array]) -> tuple[Member, Array]:
-                batch = jax.tree.map(lambda a: a.at[batches[at]].get(mode="clip"), rows)
-                moved, loss = self.step(so_far[0], batch, seeds[at], plan.learning_rates[at], plan)
-                return moved, so_far[1] + loss / plan.steps
+        return jax.lax.fori_loop(0, plan.steps, advance, (member, jnp.float32(0)))
 
-            return jax.lax.fori_loop(0, plan.steps, advance, (member, jnp.float32(0)))
 
-        each = (members, plan.batches, plan.seeds)
-        # One core does best with one member's weights in its cache; a GPU needs them all at once.
-        return jax.lax.map(epoch, each) if device().platform == "cpu" else jax.vmap(epoch)(each)
+class Team:
+    """An ensemble's members on the device, which go through each epoch together.
 
-    def compiled(self, *arguments: Any) -> Callable[[Member, Rows, Plan], tuple[Member, Array]]:
-        leaves, structure = jax.tree.flatten(arguments)
-        return _compile(self, structure, tuple((leaf.shape, leaf.dtype) for leaf in leaves))
+    A GPU takes them as one array. A core takes them in turn: it is fastest with one member's
+    weights in its cache, and ensembles of every size then share one program.
+    """
+
+    def __init__(self, program: Program, weights: Tensors, facts: Tensors) -> None:
+        self.program, self.stacked, self.compiled = program, stacks_members(), None
+        self.size = len(next(iter(weights.values())))
+        # Made in NumPy, since JAX would compile a small program for each array's shape.
+        shapes = jax.eval_shape(jax.vmap(program.optimiser().init), weights)
+        momentum = jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
+        self.groups = on_device(self._grouped(Member(weights, facts, momentum)))
+
+    def advance(self, draws: Draws, rows: Rows, plan: Plan) -> float:
+        """Train for one epoch, and return the mean loss."""
+        calls = [(*own, rows, plan) for own in zip(self.groups, self._grouped(draws), strict=True)]
+        if self.compiled is None:
+            leaves, structure = jax.tree.flatten(calls[0])
+            shapes = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
+            self.compiled = _compile(self.program, self.stacked, structure, shapes)
+        self.groups, losses = zip(*(self.compiled(*call) for call in calls), strict=True)
+        return float(np.mean(losses))
+
+    def learned(self) -> tuple[Tensors, Tensors]:
+        """The weights and the facts, with a first axis for the members."""
+        join = np.concatenate if self.stacked else np.stack
+        parts = [(group.weights, group.facts) for group in self.groups]
+        return jax.tree.map(lambda *arrays: join([np.asarray(a) for a in arrays]), *parts)
+
+    def _grouped(self, arrays: Any) -> list[Any]:
+        if self.stacked:
+            return [arrays]
+        return [jax.tree.map(itemgetter(member), arrays) for member in range(self.size)]
+
+
+def stacks_members() -> bool:
+    return bool(device().platform != "cpu")
 
 
 @lru_cache(maxsize=32)
-def _compile(program: Program, structure: Any, shapes: tuple[Any, ...]) -> Any:
+def _compile(program: Program, stacked: bool, structure: Any, shapes: tuple[Any, ...]) -> Any:
     place = jax.sharding.SingleDeviceSharding(device())
     arguments = structure.unflatten(jax.ShapeDtypeStruct(*each, sharding=place) for each in shapes)
+    epoch = jax.vmap(program.epoch, (0, 0, None, None)) if stacked else program.epoch
     with keeping_compiled_code():
-        return jax.jit(program).lower(*arguments).compile(COMPILER_OPTIONS)
+        return jax.jit(epoch).lower(*arguments).compile(COMPILER_OPTIONS)
 
 
 def on_device(arrays: Any) -> Any:

@@ -94,8 +94,12 @@ class NetworkModel(Encoded):
         out[..., located] = self.in_range(out[..., located] + scale.centre[:, None])
         return out
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self.function.network.limits
+
     def in_range(self, values: Floats) -> Floats:
-        return np.clip(values, self.function.scale.low, self.function.scale.high)
+        return np.clip(values, *self.limits)
 
     def pooled(self, inputs: Inputs) -> Floats:
         """Shape (rows, targets, the head's width)."""

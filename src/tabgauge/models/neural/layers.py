@@ -119,10 +119,3 @@ def sparsemax(x: Array, xp: Any) -> Array:
     kept = (x > level).astype(x.dtype)
     level = ((x * kept).sum(axis=-1, keepdims=True) - 1) / kept.sum(axis=-1, keepdims=True)
     return (x - level) * kept
-
-
-def wave(turns: Array, xp: Any) -> Array:
-    """sin(2π turns) to within 0.001, as a polynomial: XLA's own sine is slow on a CPU."""
-    t = turns - xp.round(turns)
-    square = t * t
-    return t * (1 - 4 * square) * (6.279 + square * (-15.988 + square * 14.041))

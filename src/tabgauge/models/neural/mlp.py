@@ -1,23 +1,23 @@
-"""A multilayer perceptron. Its defaults borrow from RealMLP (Holzmüller et al. 2024)."""
+"""A multilayer perceptron. Its defaults borrow from RealMLP (Holzmüller et al. 2024), and its
+piecewise-linear embeddings are those of Gorishniy et al. 2022."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import ClassVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from tabgauge.core.inputs import Floats
-from tabgauge.models.neural.encoding import Layout
-from tabgauge.models.neural.layers import Activation, Array, Pass, wave
-from tabgauge.models.neural.network import Positive, Rate, Strength
+from tabgauge.models.neural.encoding import Layout, NetworkEncoder, power_of_two
+from tabgauge.models.neural.layers import Activation, Array, Pass, Tensors
+from tabgauge.models.neural.network import Level, Positive, Rate, Strength
 from tabgauge.models.neural.stack import Stack
+from tabgauge.models.neural.training import Examples
 
 # Under Adam, a weight that is multiplied by this learns that many times as fast.
-SCALE_PACE = 3.0
-MOST_WAVES, MOST_WAVES_PER_COLUMN = 128, 8
-# In turns per interquartile range, at the start.
-SLOWEST, FASTEST = 0.05, 0.6
+SCALE_PACE, CURVE_PACE = 3.0, 2.0
+CURVES, FIRST_CURVE_SCALE = 4, 0.3
+MOST_BINS, MOST_BINS_IN_ALL, MOST_BINNED_COLUMNS = 48, 512, 64
+NARROWEST_BIN = 1e-3
 
 
 @dataclass(frozen=True)
@@ -25,39 +25,57 @@ class Mlp(Stack):
     name: ClassVar = "mlp"
     pads_columns: ClassVar = True
     space: ClassVar = {
-        "learning_rate": (0.002, 0.007, 0.015),
+        "learning_rate": (0.004, 0.01, 0.02),
         "weight_decay": (0.03, 0.15, 0.5),
         "dropout": (0.03, 0.1, 0.25),
         "schedule": ("cosine", "cyclic"),
     }
 
     members: PositiveInt = 4
-    learning_rate: Positive = 0.007
+    learning_rate: Positive = 0.01
+    beta2: Level = 0.95
     weight_decay: Strength = 0.15
     dropout: Rate = 0.1
     activation: Activation = "swish"
-    waves: NonNegativeInt | None = None
-    """Each number is also given as this many sines of it, with learned frequency and phase."""
+    bins: NonNegativeInt | None = None
+    """Each number is also given as learned curves of it, straight within each quantile bin."""
     column_scales: bool = True
     """Whether to learn a factor for each input, which lets the network mute some."""
 
+    def facts(self, encoder: NetworkEncoder, layout: Layout, train: Examples) -> Tensors:
+        if self.bins == 0:
+            return {}
+        numbers, _ = layout.split(encoder.sample(train.data))
+        inside = (numbers > numbers.min(axis=0)) & (numbers < numbers.max(axis=0))
+        binned = np.flatnonzero(inside.any(axis=0))
+        if not len(binned) or (self.bins is None and len(binned) > MOST_BINNED_COLUMNS):
+            return {}
+        # Rounded up like the layout. The spare places repeat a column, with bins that stay flat.
+        places = min(power_of_two(max(len(binned), 4)), -(-len(binned) // 8) * 8)
+        bins = self.bins or min(MOST_BINS_IN_ALL // places, MOST_BINS)
+        edges = np.quantile(numbers[:, binned], np.linspace(0, 1, bins + 1), axis=0).T
+        ramps = np.zeros((3, places, 1, bins), "f4")
+        widths = np.maximum(np.diff(edges), NARROWEST_BIN)
+        ramps[:, : len(binned), 0] = edges[:, :-1], 1 / widths, np.full_like(widths, 0.5)
+        return {"binned": np.resize(binned, places).astype("i4"), "ramps": ramps}
+
     def forward(self, net: Pass, numbers: Array, codes: Array, layout: Layout, width: int) -> Array:
-        count = self.waves
-        if count is None:
-            count = min(MOST_WAVES // max(layout.numbers, 1), MOST_WAVES_PER_COLUMN)
-        x, (bands, gains) = numbers, _bands(layout.numbers, count)
-        if count:
-            frequency = net.weight("waves.frequency", bands.shape, 0.3 * bands, bands)
-            phase = net.weight("waves.phase", bands.shape, 0.5)
-            waves = wave(net.xp.tile(numbers, (1, count)) * frequency + phase, net.xp)
-            x = net.xp.concatenate([numbers, waves], axis=1)
+        x, scales = numbers, np.ones(layout.numbers, "f4")
+        if "ramps" in net.facts:
+            x = net.xp.concatenate([numbers, _curves(net, numbers)], axis=1)
+            scales = np.pad(
+                scales, (0, x.shape[1] - len(scales)), constant_values=FIRST_CURVE_SCALE
+            )
         if self.column_scales:
-            gains = SCALE_PACE * net.weight("scales", gains.shape, mean=gains / SCALE_PACE)
-        return self.deep(net, self.with_categories(net, x * gains, codes, layout), width)
+            scales = SCALE_PACE * net.weight("scales.kernel", scales.shape, 0, scales / SCALE_PACE)
+        return self.deep(net, self.with_categories(net, x * scales, codes, layout), width)
 
 
-@cache
-def _bands(columns: int, count: int) -> tuple[Floats, Floats]:
-    """The waves' first frequencies, and each input's first factor. Fast waves start faint."""
-    bands = np.geomspace(SLOWEST, FASTEST, count, dtype="f4").repeat(columns)
-    return bands, np.r_[np.ones(columns, "f4"), 0.25 * SLOWEST / bands]
+def _curves(net: Pass, numbers: Array) -> Array:
+    """Shape (rows, columns * CURVES): sums of ramps, each of which rises across one bin."""
+    start, slope, middle = net.facts["ramps"]
+    columns, _, bins = start.shape
+    values = numbers.T[net.facts["binned"], :, None]
+    ramps = net.xp.clip((values - start) * slope, 0, 1) - middle
+    curves = ramps @ net.weight("curves.kernel", (columns, bins, CURVES), 1.0)
+    return CURVE_PACE * bins**-0.5 * curves.swapaxes(0, 1).reshape(len(numbers), columns * CURVES)

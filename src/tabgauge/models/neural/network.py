@@ -117,11 +117,15 @@ class Network(Candidate):
             return self.bounds or (0.0, 1.0)
         return -np.inf if self.output == "unbounded" else 0.0, np.inf
 
+    @property
+    def trains_again(self) -> bool:
+        return self.refit or not self.early_stopping
+
     def batch_for(self, rows: int) -> int:
         return self.batch_size or (64 if rows < 2_000 else 128 if rows < 20_000 else 256)
 
     def epochs_for(self, rows: int) -> int:
-        return self.epochs or int(np.clip(5_000 / np.sqrt(rows), 10, 250))
+        return self.epochs or int(np.clip(1_200 / np.cbrt(rows), 10, 250))
 
     def rates(self) -> Tensors:
         used = [name for name in ("dropout", "input_noise") if getattr(self, name)]
@@ -131,6 +135,7 @@ class Network(Candidate):
         """With every setting that does not shape the compiled code at its default."""
         outside = ["learning_rate", "schedule", "epochs", "early_stopping", "patience", "refit"]
         outside += ["dropout", "input_noise", "bounds", "batch_size", "standardise_target"]
+        outside += ["members", "scaling", "categories"]
         return replace(
             self, **{name: getattr(type(self), name) for name in (*outside, *self.values)}
         )
@@ -152,14 +157,15 @@ class Network(Candidate):
             model.forecast(train.inputs.take(fold.test))
             for model, fold in zip(models, folds, strict=True)
         ]
-        again = self.refit or not self.early_stopping
-        settled = SettledNetwork(self, models[0].curve) if again else self
+        settled = SettledNetwork(self, models[0].curve) if self.trains_again else self
         return Rehearsal(Forecast.join(forecasts), settled)
 
     def watched(self, train: Examples, folds: Sequence[Fold], seed: int) -> list[NetworkModel]:
         """One model per fold, all stopped at the same epoch."""
         rows = len(train.y)
-        sized = replace(self, batch_size=self.batch_for(rows))
+        # One member is enough to find the epochs, but a band depends on the ensemble's size.
+        members = 1 if self.head == "point" and self.trains_again else self.members
+        sized = replace(self, members=members, batch_size=self.batch_for(rows))
         return train_watched(sized, [train.sides(f) for f in folds], self.epochs_for(rows), seed)
 
     def trained(self, train: Examples, seed: int, curve: Curve | None = None) -> NetworkModel:

@@ -76,7 +76,7 @@ class Trainee:
     """An ensemble in training, on the device, with its rows."""
 
     def __init__(self, model: NetworkModel, train: Examples, seed: int) -> None:
-        from tabgauge.models.neural.epoch import Program, Rows, on_device
+        from tabgauge.models.neural.epoch import Program, Rows, Team, on_device
 
         ensemble, weight = model.function, train.data.weight
         ensemble.scale.check(train.y)
@@ -90,14 +90,13 @@ class Trainee:
         y, weight = ensemble.scale.standardised(train.y), weight / weight.mean()
         columns = (*ensemble.layout.split(x), y.astype("f4"), weight.astype("f4"))
         self.rows = on_device(Rows(*(_padded(column, self.length) for column in columns)))
-        self.program = Program(self.network.blueprint(), ensemble.layout)
-        self.members = self.program.start(ensemble.weights, ensemble.facts)
+        program = Program(self.network.blueprint(), ensemble.layout)
+        self.team = Team(program, ensemble.weights, ensemble.facts)
         self.rates, self.link = on_device((self.network.rates(), ensemble.scale.link()))
-        self.compiled = None
 
     def advance(self, epoch: int, epochs: int) -> float:
         """Train for this epoch, counted from 1, and return its mean loss."""
-        from tabgauge.models.neural.epoch import Plan
+        from tabgauge.models.neural.epoch import Draws, Plan
 
         members, steps, most = self.network.members, self.steps, self.length // self.batch
         # The last batch is filled up from the first rows, so none is too small to normalise.
@@ -107,17 +106,11 @@ class Trainee:
         seeds = self.rng.integers(2**32, size=(steps, members), dtype=np.uint32)
         progress = (epoch - 1 + (np.arange(steps) + 0.5) / steps) / epochs
         rates = self.network.learning_rate * schedule(self.network.schedule, progress)
-        per_step = _padded(seeds, most).T, _padded(rates.astype("f4"), most)
-        plan = Plan(np.int32(steps), batches, *per_step, self.rates, self.link)
-        self.compiled = self.compiled or self.program.compiled(self.members, self.rows, plan)
-        self.members, losses = self.compiled(self.members, self.rows, plan)
-        return float(np.mean(np.asarray(losses)))
+        plan = Plan(np.int32(steps), _padded(rates.astype("f4"), most), self.rates, self.link)
+        return self.team.advance(Draws(batches, _padded(seeds, most).T), self.rows, plan)
 
     def snapshot(self) -> NetworkModel:
-        weights, facts = (
-            {name: np.array(array) for name, array in part.items()}
-            for part in (self.members.weights, self.members.facts)
-        )
+        weights, facts = self.team.learned()
         ensemble = replace(self.model.function, weights=weights, facts=facts)
         return replace(self.model, function=ensemble)
 
