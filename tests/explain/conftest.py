@@ -27,6 +27,8 @@ KINDS = {
 }
 SETTINGS = {
     "ridge": {"penalty": 1.0},
+    "pls": {},
+    "forest": {"trees": 4},
     "gp": {"iterations": 5},
     "svr": {},
     "tree": {},

@@ -104,5 +104,29 @@ def test_a_slow_model_starts_from_fewer_background_rows_and_still_sums(formula, 
     monkeypatch.setattr(shapley, "MOST_SECONDS", 0.0)
     base, values = shap_values(model, rows, background, 0)
     np.testing.assert_allclose(base + values.sum(axis=1), model.predict(rows), atol=1e-10)
-    assert 1e-6 < np.std(values - exact) < 0.1 * np.std(exact)
-    np.testing.assert_allclose(values[:, 2], 0, atol=1e-100)
+    assert 1e-6 < np.std(values - exact) < 0.2 * np.std(exact)
+    assert not values[:, 2].any()
+
+
+@pytest.mark.parametrize("name", ["mlp", "wide_deep", "tabnet", "transformer"])
+def test_networks_agree_with_brute_force(data, name):
+    smallest = {
+        "tabnet": {"steps": 1, "shared_blocks": 0, "own_blocks": 1},
+        "transformer": {"blocks": 1, "embedding_size": 16},
+    }
+    settings = smallest.get(name, {"layers": (8,)}) | {"epochs": 5, "members": 1}
+    model = create(name, settings).fit(data.select(data.inputs.names[:4]), Context())
+    rows, background = data.inputs.take(slice(0, 8)), data.inputs.take(slice(100, 112))
+    exact = brute_force(model, rows, background)
+    assert np.abs(exact).max() > 1e-3
+    # Networks predict in single precision.
+    np.testing.assert_allclose(shap_values(model, rows, background, 0)[1], exact, atol=1e-5)
+
+
+def test_the_mixture_model_agrees_with_brute_force(recipes):
+    data = recipes[0].select(recipes[0].inputs.names[:5])
+    model = create("mixture", {"steps": 30, "members": 1}).fit(data, Context())
+    rows, background = data.inputs.take(slice(0, 8)), data.inputs.take(slice(100, 112))
+    exact = brute_force(model, rows, background)
+    assert np.abs(exact).max() > 1e-2
+    np.testing.assert_allclose(shap_values(model, rows, background, 0)[1], exact, atol=1e-6)

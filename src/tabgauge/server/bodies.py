@@ -3,7 +3,15 @@
 from datetime import datetime
 from typing import Annotated, Any, NotRequired
 
-from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, StrictBool, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    FiniteFloat,
+    StrictBool,
+    create_model,
+    with_config,
+)
 
 # Pydantic refuses the standard library's before Python 3.12.
 from typing_extensions import TypedDict
@@ -14,9 +22,11 @@ MOST_BYTES = 32 * 2**20
 MOST_PREDICTED_ROWS, MOST_EXPLAINED_ROWS = 50_000, 500
 MOST_QUANTILES, MOST_LISTED_VALUES = 99, 50
 
+# With a limit, Pydantic also checks that the text is valid Unicode.
+Text = Annotated[str, Field(max_length=10_000)]
 Level = Annotated[float, Field(gt=0, lt=1)]
 Amount = Annotated[FiniteFloat, Field(ge=0, le=1e9)]
-Recipe = Annotated[dict[str, Amount], Field(min_length=1)]
+Recipe = Annotated[dict[Text, Amount], Field(min_length=1)]
 
 
 class Prediction(BaseModel, extra="allow"):
@@ -58,7 +68,7 @@ def row_type(predictor: Predictor) -> Any:
             fields[name] = cell if all(name in own for own in needs) else NotRequired[cell]
     if predictor.by:
         fields[predictor.by] = _cell("category", tuple(predictor.routes))
-    return TypedDict("Row", fields)  # type: ignore[operator]
+    return with_config(extra="ignore")(TypedDict("Row", fields))  # type: ignore[operator]
 
 
 def body_type(name: str, predictor: Predictor, row: Any, most: int, **more: Any) -> Any:
@@ -88,7 +98,7 @@ def _cell(kind: str, levels: tuple[str, ...]) -> Any:
         about = Field(description="ISO 8601.", examples=["2024-03-06", "2024-03-06T14:01:00"])
         return Annotated[Annotated[str, AfterValidator(_iso)] | None, about]
     about = Field(description="A category.", examples=list(levels[:MOST_LISTED_VALUES]))
-    return Annotated[str | StrictBool | int | FiniteFloat | None, about]
+    return Annotated[Text | StrictBool | int | FiniteFloat | None, about]
 
 
 def _iso(text: str) -> str:

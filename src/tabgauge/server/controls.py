@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tabgauge.analysis.recipes import RecipeBook
 from tabgauge.api.run import Run
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Inputs
@@ -42,6 +43,7 @@ def describe_part(run: Run, name: str) -> dict[str, Any]:
         "log": part.log,
         "r2": part.metrics["r2"],
         "rmse": part.metrics["rmse"],
+        "rmse_log": part.metrics.get("rmse_log"),
         "beats_baseline": part.beats_baseline,
         "rows": part.rows,
         "counts": counts.tolist(),
@@ -50,13 +52,7 @@ def describe_part(run: Run, name: str) -> dict[str, Any]:
         "typical": known.typical,
         "controls": [_control(run, model, column) for column in columns],
         "filler": book and book.filler,
-        "ingredients": book
-        and [
-            {"name": book.codes[at], "recipes": int(book.usage[at])}
-            | dict(zip(("low", "usual", "high"), book.quantiles[at, ::2].tolist(), strict=True))
-            for at in np.argsort(-book.usage, kind="stable")
-            if book.usage[at]
-        ],
+        "ingredients": book and _ingredients(book),
     }
 
 
@@ -95,6 +91,26 @@ def recipe_of(inputs: Inputs) -> dict[str, float]:
     amounts = inputs.select(codes).dense()[0]
     order = np.argsort(-amounts, kind="stable")[: np.count_nonzero(amounts)]
     return {codes[at]: float(amounts[at]) for at in order}
+
+
+def slider_ends(book: RecipeBook, code: str) -> tuple[float, float]:
+    """The observed range, or from 0 for an ingredient that was used at one amount only."""
+    low, high = book.observed(code)
+    return low if low < high else 0.0, high
+
+
+def _ingredients(book: RecipeBook) -> list[dict[str, Any]]:
+    """The most used first."""
+    return [
+        {
+            "name": book.codes[at],
+            "recipes": int(book.usage[at]),
+            "known": book.observed(book.codes[at]),
+            "ends": slider_ends(book, book.codes[at]),
+            "usual": book.quantiles[at, 2],
+        }
+        for at in np.argsort(-book.usage, kind="stable")[: np.count_nonzero(book.usage)]
+    ]
 
 
 def _control(run: Run, model: PartModel, name: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from tabgauge.analysis.recipes import RecipeBook
 from tabgauge.analysis.recipes.book import widened
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Inputs
-from tabgauge.server.controls import recipe_of
+from tabgauge.server.controls import recipe_of, slider_ends
 from tabgauge.study.predictor import PartModel, Predictor
 from tabgauge.study.rows import Rows
 
@@ -63,7 +63,7 @@ def book_of(part: PartModel) -> RecipeBook:
 def _along_amounts(part: PartModel, inputs: Inputs, codes: Sequence[str]) -> Floats:
     book, copies = book_of(part), inputs.take(np.zeros(POINTS, dtype=int))
     tried: list[Any] = [
-        book.with_amount(copies, code, np.linspace(0, book.observed(code)[1], POINTS)).values
+        book.with_amount(copies, code, np.linspace(*slider_ends(book, code), POINTS)).values
         for code in codes
     ]
     values = sparse.vstack(tried, format="csr")

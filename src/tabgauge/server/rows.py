@@ -1,5 +1,6 @@
 """The rows and recipes of a request, read as those of a file would be."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,8 +15,9 @@ from tabgauge.core.inputs import Inputs, Kind
 from tabgauge.study.families import BLANK
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.rows import Rows
-from tabgauge.tables import Reading, Table, match_columns
+from tabgauge.tables import Reading, Table
 from tabgauge.tables.cells import cell_text
+from tabgauge.tables.names import folded
 from tabgauge.tables.recipes import CLASH_SUFFIX
 from tabgauge.tables.recipes.amounts import Cells, to_shares
 from tabgauge.tables.recipes.notes import row_warnings
@@ -84,14 +86,23 @@ class RowReader:
                 whose = f"the model of {part}" if part else "a pooled prediction"
                 raise InputError(f"rows[{at}] lacks {listing(absent, 10)}, which {whose} needs.")
 
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        alike = defaultdict(list)
+        for code in self.predictor.ingredients:
+            alike[folded(code)].append(code)
+        return dict(alike)
+
+    def _ingredient(self, code: str) -> str:
+        """As the run spells it, if it knows only one that differs in case or spaces."""
+        code += CLASH_SUFFIX * (code in self._plain.schema.kinds)
+        alike = self._spellings.get(folded(code), [])
+        return alike[0] if len(alike) == 1 else code
+
     def amounts(self, recipes: Sequence[Recipe]) -> tuple[Inputs, np.ndarray]:
         written = [code for recipe in recipes for code in recipe]
-        columns, known = self._plain.schema.kinds, self.predictor.ingredients
-        name = {code: code + CLASH_SUFFIX * (code in columns) for code in written}
-        spelled = match_columns(name.values(), known)
-        position, codes = pd.factorize(
-            np.array([spelled.get(name[code], name[code]) for code in written], dtype=object)
-        )
+        name = {code: self._ingredient(code) for code in set(written)}
+        position, codes = pd.factorize(np.array([name[code] for code in written], dtype=object))
         recipe = np.repeat(np.arange(len(recipes)), [len(each) for each in recipes])
         amounts = pd.Series([amount for each in recipes for amount in each.values()], dtype=float)
         shape = (len(recipes), len(codes))

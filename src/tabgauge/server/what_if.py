@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from tabgauge.api.run import Run
 from tabgauge.server import controls, moves
-from tabgauge.server.bodies import Recipe
+from tabgauge.server.bodies import Recipe, Text
 from tabgauge.server.replies import reply
 from tabgauge.server.rows import RowReader
 
@@ -48,7 +48,7 @@ def add_page(app: FastAPI, run: Run, read: RowReader, row_type: Any) -> None:
     def amount(
         part: str,
         recipe: Annotated[Recipe, Body()],
-        code: Annotated[str, Body()],
+        code: Annotated[Text, Body()],
         amount: Annotated[float, Body(ge=0, le=100)],
     ) -> Response:
         own = predictor.parts[name_of(part)]
@@ -58,7 +58,7 @@ def add_page(app: FastAPI, run: Run, read: RowReader, row_type: Any) -> None:
     def curves(
         part: str,
         row: Annotated[row_type, Body()],
-        names: Annotated[list[str], Body(max_length=MOST_CURVES)],
+        names: Annotated[list[Text], Body(max_length=MOST_CURVES)],
         recipe: Annotated[Recipe | None, Body()] = None,
     ) -> Response:
         rows = read([row], [recipe] if recipe else None)

@@ -1,6 +1,7 @@
 """Predict with columns swapped, doing again only the work that a swap touches."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -72,7 +73,8 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
         elif isinstance(function, ForeignFunction):
             seconds += felt * (2e-5 + 1e-8 * cells)
         elif not isinstance(function, Linear):
-            weights = sum(array.size for array in find_all(term, np.ndarray))
+            arrays: Iterator[Any] = find_all(term, np.ndarray)
+            weights = sum(array.size for array in arrays)
             seconds += felt * (3e-6 + 1e-8 * cells + 4e-11 * weights)
     return seconds
 
@@ -85,7 +87,7 @@ def _probe(term: Model, pool: Inputs) -> Probe:
         x = term.encoder.matrix(pool)
         plain = np.asarray(term.function(x), dtype=np.float64)
         changes = changes_of(term.function, x, plain)
-        base = term.centre + term.spread * plain
+        base: Floats = term.centre + term.spread * plain
         return _Leaf(base, source[term.encoder.source], changes, term.spread)
 
     own = pool.select(term.features)

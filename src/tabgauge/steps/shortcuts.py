@@ -49,7 +49,7 @@ def _linear_changes(linear: Linear, x: Floats, swaps: Swaps) -> Floats:
     swap, at = spans(resumes, swaps.stop)
     column = swaps.columns[at]
     moves = linear.slopes[column] * (x[swaps.donor[swap], column] - x[swaps.row[swap], column])
-    own = np.bincount(swap, moves, len(swaps))
+    own = np.asarray(np.bincount(swap, moves, len(swaps)), dtype=np.float64)
     if (resumes == swaps.start).all():
         return own
     first = np.maximum.accumulate(np.where(resumes == swaps.start, np.arange(len(swaps)), 0))

@@ -138,7 +138,8 @@ def _varied(grid: Grid) -> Grid:
     if len(grid.values) < 2:
         hint = " For a rare ingredient, ask for a trace." if grid.kind == "amount" else ""
         raise InputError(
-            f"A curve needs two values, but '{grid.column}' has {len(grid.values)} in the sample of training rows.{hint}"
+            f"A curve needs two values, but '{grid.column}' has {len(grid.values)} in the sample "
+            f"of training rows.{hint}"
         )
     return grid
 

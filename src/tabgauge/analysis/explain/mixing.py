@@ -55,6 +55,10 @@ def sampled(model: Model, background: Inputs, orders: int, seed: int, rows: Inpu
         if orders % count:
             # What is missing goes to the columns whose values are the least certain.
             squares = np.bincount(column, moves * moves, width) / len(origin)
-            doubt = np.maximum(squares - values[row] ** 2, 1e-300)
-            values[row] += missing * (doubt / doubt.sum())
+            doubt = np.maximum(squares - values[row] ** 2, 1e-12 * squares)
+            # With no move at all, it goes to those in which the row differs from the background.
+            if not doubt.any():
+                everyone = np.arange(count)
+                doubt = differences(pool.values, everyone, np.full(count, count + row)).sum(axis=0)
+            values[row] += missing * (doubt / (doubt.sum() or 1))
     return values

@@ -42,7 +42,8 @@ def sensitivity(
     swaps = Swaps.of(np.zeros_like(group), 1 + place, group, [[column] for column in at])
     changes = np.split(probed.changes(swaps), np.cumsum(sizes)[:-1])
     slopes = [
-        _slope(names[j], values[j], tried[j], changes[j], schema) for j in np.flatnonzero(sizes)
+        _slope(names[j], values[j], tried[j], changes[j], schema)
+        for j in np.flatnonzero(sizes).tolist()
     ]
     slopes.sort(key=lambda slope: -abs(slope.change))
     return Sensitivity(float(probed.base[0]), tuple(slopes))

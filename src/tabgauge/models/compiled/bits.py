@@ -12,10 +12,12 @@ WORD = 64
 NONE, ONE = np.uint64(0), np.uint64(1)
 
 
-@intrinsic
-def count_bits(_: Any, bits: Any) -> Any:
+def _count_bits(_: Any, bits: Any) -> Any:
     """By the processor's own instruction."""
     return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+count_bits: Any = intrinsic(_count_bits)
 
 
 @njit

@@ -30,7 +30,7 @@ def leaf_shares(
     asked, place = np.zeros(width, np.int64), np.zeros(width, np.int64)
     rows_fail, others_fail = np.empty(width, np.uint64), np.empty(width, np.uint64)
     failing, shares = np.empty(width + 2, np.uint64), np.empty(width)
-    chance = np.empty((0, 0))
+    chance: Floats = np.empty((0, 0))
     for leaf in range(len(value)):
         if value[leaf] == 0:
             continue

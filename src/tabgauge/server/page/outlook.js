@@ -13,7 +13,7 @@ export function drawOutlook({ run, part, start }, now) {
   byId("change").className = change > 0 ? "up" : "down";
   byId("interval-name").textContent = say("interval", { coverage: rounded(100 * run.coverage, 4) });
   byId("interval").textContent = intervalText(part, now);
-  byId("legend").textContent = say("legend");
+  byId("legend").textContent = `${say("legend")} ${part.log ? say("logScale") : ""}`;
   drawGauge(part, start, now);
 
   const grades = part.thresholds.length ? [...Array(part.thresholds.length + 1).keys()] : [];
@@ -30,7 +30,7 @@ export function drawOutlook({ run, part, start }, now) {
   byId("warnings").replaceChildren(...warnings.map((text) => element("li", {}, text)));
 }
 
-export function drawContributions({ part, start }, { prediction, base, contributions }) {
+export function drawContributions({ part, start, recipe }, { prediction, base, contributions }) {
   const now = new Map(Object.entries(contributions));
   const before = new Map(Object.entries(start.explanation.contributions));
   const size = (name) => Math.max(Math.abs(now.get(name) ?? 0), Math.abs(before.get(name) ?? 0));
@@ -38,7 +38,9 @@ export function drawContributions({ part, start }, { prediction, base, contribut
   names.sort((a, b) => size(b) - size(a));
   const rest = names.length > MOST_BARS + 1 ? names.splice(MOST_BARS) : [];
   const sum = (values, some) => some.reduce((total, name) => total + (values.get(name) ?? 0), 0);
-  const bars = names.map((name) => [name, sum(now, [name]), sum(before, [name])]);
+  const columns = new Set(part.controls.map(({ name }) => name));
+  const labelOf = (name) => (columns.has(name) || recipe.get(name) ? name : `${name} (${say("absent")})`);
+  const bars = names.map((name) => [labelOf(name), sum(now, [name]), sum(before, [name])]);
   if (rest.length) bars.push([say("others", { count: rest.length }), sum(now, rest), sum(before, rest)]);
 
   const ends = bars.flatMap(([, ...values]) => values);

@@ -105,9 +105,10 @@ function adopt({ row, recipe }) {
 
 async function drawPart() {
   const { run, part } = state;
-  const rmse = fixed(part.rmse, decimalsFor(part.rmse, 3));
-  const r2 = part.r2 === null ? "–" : fixed(part.r2, 2);
-  byId("facts").textContent = say("facts", { table: run.table, rows: fixed(part.rows, 0), r2, rmse });
+  const error = part.rmse_log
+    ? say("factor", { factor: fixed(Math.exp(part.rmse_log), 2) })
+    : `R² ${part.r2 === null ? "–" : fixed(part.r2, 2)}, RMSE ${amountOfTarget(part, part.rmse)}`;
+  byId("facts").textContent = say("facts", { table: run.table, rows: fixed(part.rows, 0), error });
   byId("recipe").hidden = byId("goal").hidden = !part.ingredients;
   byId("recipe-hint").textContent = say(part.filler ? "fillerHint" : "rescaleHint", part);
   byId("codes").replaceChildren(...(part.ingredients ?? []).map(
@@ -151,12 +152,12 @@ function drawInputs() {
 }
 
 function drawAmounts() {
-  const known = new Map(state.part.ingredients?.map((each) => [each.name, each]));
+  const ingredients = new Map(state.part.ingredients?.map((each) => [each.name, each]));
   const short = (amount) => rounded(amount, decimalsFor(amount, 3));
   fields.amounts = [...(state.recipe?.keys() ?? [])].map((name) => {
-    const { low, high } = known.get(name);
-    const note = say("known", { low: short(low), high: short(high) });
-    const control = { name, kind: "number", isAmount: true, low: 0, high, note };
+    const { known: [least, most], ends: [low, high] } = ingredients.get(name);
+    const note = say("known", { low: short(least), high: short(most) });
+    const control = { name, kind: "number", isAmount: true, low, high, note };
     const field = fieldFor(control, (amount) => act(() => setAmount(name, amount ?? 0), `amount ${name}`));
     const title = say("remove", { name });
     const onclick = () => act(() => removeIngredient(name));
