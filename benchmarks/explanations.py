@@ -1,8 +1,9 @@
 """Explanations beside scikit-learn's and shap's, on the same fitted models, on one core.
 
     python benchmarks/explanations.py DATA_FOLDER [--tables concrete ames] [--parts importance ...]
+    python benchmarks/explanations.py DATA_FOLDER --share mpg ames
 
-Needs the `shap` package. The peers call our compiled `predict`, except shap.TreeExplainer, which
+The first needs the `shap` package. The peers call our compiled `predict`, except shap.TreeExplainer, which
 reads the LightGBM booster that our trees were taken from.
 """
 
@@ -11,6 +12,7 @@ import time
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,8 @@ from sklearn import inspection
 from sklearn.base import BaseEstimator, RegressorMixin
 from threadpoolctl import threadpool_limits
 
+import tabgauge
+from tabgauge.analysis import explain
 from tabgauge.analysis.explain import choose_background, dependences, shap_values
 from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
@@ -33,6 +37,7 @@ from tabgauge.steps.permutation import permutation_rises
 
 # Target, held-out rows that are shuffled, and rows that get SHAP values.
 TABLES = {"concrete": ("compressive_strength", 100, 8), "ames": ("Sale_Price", 100, 8)}
+RUNS = {"mpg": {"target": "mpg", "drop": ["name"]}, "ames": {"target": "Sale_Price"}}
 MEMBERS = {
     "lightgbm": {"rounds": 600},
     "catboost": {"rounds": 600},
@@ -80,7 +85,7 @@ class AsEstimator(RegressorMixin, BaseEstimator):
 
 
 def timed(work, *args, warm: bool = False, **keywords):
-    """Seconds and result. With `warm`, of a second call, so that compiling is left out."""
+    """CPU seconds and result. With `warm`, of a second call, so that compiling is left out."""
     if warm:
         work(*args, **keywords)
     start = time.process_time()
@@ -95,7 +100,7 @@ def show(what: str, ours: float, theirs: float, check: str) -> None:
 def importance(case: Case) -> None:
     rows, estimator = case.unseen, AsEstimator(case.blend, case.unseen.inputs)
     alone = [[name] for name in rows.inputs.names]
-    for repeats in (5, 20, 50):
+    for repeats in (5, 20):
         ours, rises = timed(permutation_rises, case.blend, rows, alone, repeats, 0, warm=True)
         theirs, peer = timed(
             inspection.permutation_importance,
@@ -163,8 +168,31 @@ def booster(case: Case) -> None:
     ours, (_, values) = timed(shap_values, model, rows, background, 0, warm=True)
     explainer = shap.TreeExplainer(native, model.encoder.matrix(background))
     theirs, peer = timed(explainer.shap_values, model.encoder.matrix(rows), check_additivity=False)
-    gap = np.abs(values[:, model.encoder.source] / model.spread - peer).max() / np.abs(peer).max()
-    show("SHAP, TreeExplainer", ours, theirs, f"largest difference {gap:.0e} of the largest value")
+    # The peer rounds thresholds to single precision, which sends a few rows the wrong way.
+    predicted = native.predict(model.encoder.matrix(rows))
+    sums = np.abs(explainer.expected_value + peer.sum(axis=1) - predicted) < 1e-6
+    gap = np.abs(values[:, model.encoder.source] / model.spread - peer)[sums].max()
+    check = f"largest difference {gap / np.abs(peer).max():.0e} of the largest value"
+    show("SHAP, TreeExplainer", ours, theirs, f"{check}, on the {sums.sum()} rows that it sums")
+
+
+def share(folder: Path, table: str) -> None:
+    """Of a default run on one core. Compiled loops are loaded from their cache."""
+    spent = []
+
+    def explain_run(*arguments):
+        seconds, explanations = timed(explain.explain_run, *arguments)
+        spent.append(seconds)
+        return explanations
+
+    with mock.patch("tabgauge.study.run.explain_run", explain_run):
+        file = folder / "tables" / f"{table}.csv"
+        fitting, run = timed(tabgauge.fit, file, jobs=1, progress=False, **RUNS[table])
+    explaining, reporting = sum(spent), timed(run.report)[0]
+    print(
+        f"{table}: explanations {explaining:.1f} s and report {reporting:.1f} s are "
+        f"{(explaining + reporting) / (fitting + reporting):.0%} of {fitting + reporting:.1f} s"
+    )
 
 
 PARTS = {part.__name__: part for part in (importance, dependence, any_model, booster)}
@@ -175,7 +203,12 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--share", nargs="+", choices=RUNS, help="time default runs instead")
     options = parser.parse_args()
+    if options.share:
+        for table in options.share:
+            share(options.data, table)
+        return
     warnings.simplefilter("ignore", FutureWarning)
     with threadpool_limits(1):
         for table in options.tables:

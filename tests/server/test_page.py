@@ -150,6 +150,24 @@ def test_a_recipes_total_holds(browser, shampoos):
         assert "gold" in page.inner_text("#error")
 
 
+def test_a_goal_gives_recipes_that_reach_it_at_the_settings_on_screen(browser, shampoos):
+    with using(browser, shampoos) as page:
+        enter(page, "heat", 33.3)
+        page.select_option("#aim", "range")
+        page.fill("#goal-low", "53")
+        page.fill("#goal-high", "55")
+        assert not 53 <= number(page, "#prediction") <= 55
+        page.click("#search")
+        settle(page)
+        best = page.locator("#proposals article").first
+        assert "meets the goal" in best.inner_text()
+        best.get_by_role("button").click()
+        settle(page)
+        assert best.locator("b").inner_text() == page.inner_text("#prediction")
+        assert 53 <= number(page, "#prediction") <= 55
+        assert (number(page, "#total"), box(page, "heat").input_value()) == (100, "33.3")
+
+
 def test_the_page_asks_for_the_token(browser, graded, serve):
     token = "a-token-for-tests-only"
     with (

@@ -168,3 +168,18 @@ def test_a_curve_ends_at_the_predictions_for_its_sliders_ends(shampoos):
     rows = [row, {"heat": part["controls"][0]["low"]}]
     served = answer(shampoos, "predict", rows=rows, recipes=[thick, recipe])
     assert [gum[-1], heat[0]] == pytest.approx([each["prediction"] for each in served])
+
+
+def test_a_goal_also_chooses_a_setting_that_is_empty(shampoos):
+    found = shampoos.post("page/design", json={"goal": 50, "row": {"heat": None}}).json()
+    best = found["proposals"][0]
+    (served,) = answer(shampoos, "predict", rows=[best["row"]], recipes=[best["recipe"]])
+    assert served["prediction"] == pytest.approx(best["prediction"]) == pytest.approx(50, abs=1)
+    assert 20 <= best["row"]["heat"] <= 40
+
+
+def test_a_run_without_recipes_says_so(graded):
+    row = start(graded)["row"]
+    assert "no recipes" in refusal(graded, "page/design", goal="max", row=row)
+    move = {"recipe": {"a": 1}, "code": "a", "amount": 1}
+    assert "not trained on recipes" in refusal(graded, "page/amount?part=all", **move)

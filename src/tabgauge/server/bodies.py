@@ -30,7 +30,7 @@ Recipe = Annotated[dict[Text, Amount], Field(min_length=1)]
 
 
 class Prediction(BaseModel, extra="allow"):
-    """With grades, also `grade` and `p_grade_0`, `p_grade_1`, ...; with quantiles, `q0.1`, ..."""
+    """Where they apply, also `grade`, `p_grade_0`, ..., `q0.1`, ..., `nearest` and `distance`."""
 
     prediction: float
     lower: float | None = Field(description="Null if too few rows calibrate a finite bound.")

@@ -1,4 +1,4 @@
-"""What the page asks about the row on screen: a changed amount, curves, and recipes for a goal."""
+"""What the page asks about the row on screen: a changed amount, and each slider's curve."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -21,7 +21,7 @@ POINTS = 25
 
 def with_amount(part: PartModel, amounts: Inputs, code: str, amount: float) -> dict[str, float]:
     """The recipe with one ingredient set, still totalling 100."""
-    book = book_of(part)
+    book = _book_of(part)
     book.position(code)
     amounts = widened(amounts, list({code, book.filler or code}))
     changed = recipe_of(book.with_amount(amounts, code, amount))
@@ -54,14 +54,14 @@ def responses(
     return [found[name].tolist() for name in names]
 
 
-def book_of(part: PartModel) -> RecipeBook:
+def _book_of(part: PartModel) -> RecipeBook:
     if part.book is None:
         raise InputError("This run was not trained on recipes.")
     return part.book
 
 
 def _along_amounts(part: PartModel, inputs: Inputs, codes: Sequence[str]) -> Floats:
-    book, copies = book_of(part), inputs.take(np.zeros(POINTS, dtype=int))
+    book, copies = _book_of(part), inputs.take(np.zeros(POINTS, dtype=int))
     tried: list[Any] = [
         book.with_amount(copies, code, np.linspace(*slider_ends(book, code), POINTS)).values
         for code in codes

@@ -93,7 +93,7 @@ class RowReader:
             alike[folded(code)].append(code)
         return dict(alike)
 
-    def _ingredient(self, code: str) -> str:
+    def ingredient(self, code: str) -> str:
         """As the run spells it, if it knows only one that differs in case or spaces."""
         code += CLASH_SUFFIX * (code in self._plain.schema.kinds)
         alike = self._spellings.get(folded(code), [])
@@ -101,7 +101,7 @@ class RowReader:
 
     def amounts(self, recipes: Sequence[Recipe]) -> tuple[Inputs, np.ndarray]:
         written = [code for recipe in recipes for code in recipe]
-        name = {code: self._ingredient(code) for code in set(written)}
+        name = {code: self.ingredient(code) for code in set(written)}
         position, codes = pd.factorize(np.array([name[code] for code in written], dtype=object))
         recipe = np.repeat(np.arange(len(recipes)), [len(each) for each in recipes])
         amounts = pd.Series([amount for each in recipes for amount in each.values()], dtype=float)

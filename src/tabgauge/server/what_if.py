@@ -1,7 +1,7 @@
 """The what-if page, and the routes that only it uses."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, FastAPI, Response
 from fastapi.responses import FileResponse
@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from tabgauge.api.run import Run
 from tabgauge.server import controls, moves
 from tabgauge.server.bodies import Recipe, Text
+from tabgauge.server.goals import propose
 from tabgauge.server.replies import reply
 from tabgauge.server.rows import RowReader
 
@@ -63,6 +64,14 @@ def add_page(app: FastAPI, run: Run, read: RowReader, row_type: Any) -> None:
     ) -> Response:
         rows = read([row], [recipe] if recipe else None)
         return reply(moves.responses(predictor, predictor.parts[name_of(part)], rows, names))
+
+    @routes.post("/page/design")
+    def design(
+        goal: Annotated[float | tuple[float, float] | Literal["min", "max"], Body()],
+        row: Annotated[row_type, Body()],
+        start: Annotated[Recipe | None, Body()] = None,
+    ) -> Response:
+        return reply(propose(run, read, goal, row, start))
 
     app.include_router(routes)
     app.mount("/static", StaticFiles(directory=FILES))

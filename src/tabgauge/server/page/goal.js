@@ -8,14 +8,14 @@ export function showGoalBoxes() {
   [byId("goal-low"), byId("goal-high")].forEach((box, at) => (box.hidden = box.disabled = at >= count));
 }
 
-export async function findRecipes({ partName, row, recipe }) {
+export async function findRecipes({ row, recipe }) {
   const [aim, low, high] = [byId("aim").value, byId("goal-low").valueAsNumber, byId("goal-high").valueAsNumber];
   const goal = { value: low, range: [Math.min(low, high), Math.max(low, high)] }[aim] ?? aim;
   const body = { goal, row: Object.fromEntries(row), start: byId("near").checked ? Object.fromEntries(recipe) : null };
   byId("search").disabled = true;
   byId("proposals").replaceChildren(element("p", { className: "quiet" }, say("searching")));
   try {
-    return await ask("page/design", { part: partName }, body);
+    return await ask("page/design", {}, body);
   } finally {
     byId("search").disabled = false;
     byId("proposals").replaceChildren();
@@ -34,7 +34,7 @@ export function drawProposals({ part, found }, onLoad) {
         { className: "line" },
         element("b", {}, amountOfTarget(part, proposal.prediction)),
         element("span", { className: "quiet" }, `(${intervalText(part, proposal)})`),
-        proposal.meets_goal === null ? "" : element("span", { className: `chip ${verdict}` }, say(verdict)),
+        element("span", { className: `chip ${verdict}` }, say(verdict)),
         element("button", { type: "button", onclick: () => onLoad(proposal) }, say("load")),
       ),
       element("p", {}, amounts.map(([code, amount]) => `${code} ${rounded(amount, decimalsFor(amount, 3))}`).join(" · ")),

@@ -81,6 +81,11 @@ const PHRASES = [
   [/^unknown ingredient/, "모르는 원료"],
   [/^amount out of range/, "사용 범위를 벗어난 함량"],
   [/\(known (\S+) to (\S+)\)/g, "(사용 범위 $1~$2)"],
+  [/^unlike any known recipe/, "알려진 어떤 처방과도 다름"],
+  [/^Only (\d+) of the (\d+) proposals were found.*/, "서로 다른 처방을 $2개 중 $1개만 찾았습니다."],
+  [/^(\d+) of the (\d+) proposals miss the goal .* run from (\S+) to (\S+)\)\.$/,
+    "$2개 중 $1개는 목표에 못 미치며, 데이터 범위 안에서 찾은 가장 가까운 처방입니다(실측 범위 $3~$4)."],
+  [/^Some predictions of .* run from (\S+) to (\S+)\)\.$/, "일부 예측값은 실측 범위($1~$2)를 벗어납니다."],
   [/^lacks what every recipe has/, "모든 처방에 들어 있는 원료가 빠짐"],
 ];
 
