@@ -71,11 +71,8 @@ class Gp(Algorithm):
 
     def cost(self, train: Dataset) -> float:
         searched, solved = min(len(train), self.search_rows), min(len(train), self.exact_rows)
-        return (
-            0.02
-            + 1e-9 * searched**2 * (searched + 4 * self.pieces * len(train.inputs.names))
-            + 2e-11 * solved**3
-        )
+        width = self.pieces * len(train.inputs.names)
+        return 0.02 + 1e-9 * searched**2 * (searched + 4 * width) + 2e-11 * solved**3
 
 
 def negative_log_posterior(logs: Floats, train: Arrays, spread: float) -> tuple[float, Floats]:

@@ -22,6 +22,7 @@ from tabgauge.study.defaults import EFFORTS, SELECTED_COLUMNS, default_candidate
 from tabgauge.study.options import Study
 
 RARE_GRADES = " (rare grades)"
+SHORT = 500
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,14 @@ class Plan:
                 return "none"
         return scale
 
+    @property
+    def inner_folds(self) -> int:
+        """On a short table each row left out costs accuracy, which would widen the intervals."""
+        study = self.study
+        is_cheap = len(self.data) <= SHORT and not (study.models or study.select)
+        count = EFFORTS[study.effort].inner_folds
+        return 2 * count if is_cheap and study.effort != "quick" else count
+
     def candidates(self) -> dict[str, Learner]:
         study, shape = self.study, self._shape
         if study.models:
@@ -84,7 +93,7 @@ class Plan:
         effort = EFFORTS[self.study.effort]
         is_asked = self.study.models or (self.study.select and isinstance(candidate, Booster))
         budget = effort.search_seconds * (10 if is_asked else 1)
-        folds = len(inner_folds(self.data, 0, effort.inner_folds))
+        folds = len(inner_folds(self.data, 0, self.inner_folds))
         return min(int(budget / (folds * candidate.cost(self._shape))), effort.trials)
 
     @property
@@ -144,7 +153,7 @@ class Plan:
             procedure = Selecting(procedure, replace(selector, log=log and not all_in_logs))
         if all_in_logs:
             procedure = LogTarget(procedure)
-        return Calibrating(procedure, log, grades, EFFORTS[study.effort].inner_folds)
+        return Calibrating(procedure, log, grades, self.inner_folds)
 
     def _on_other_scale(self, plain: dict[str, Learner], log: bool) -> dict[str, Learner]:
         """Where the scale was our guess, the blend gets to weigh the other one too."""
