@@ -1,6 +1,7 @@
 """From a study's tables to the data sets that are learned from. Nothing here fits a model."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -59,6 +60,7 @@ class Prepared:
     kinds: Kinds
     """Of every column, whatever its role."""
     gaps: dict[str, int]
+    spans: dict[str, tuple[Any, Any]]
     schema: Schema
     inputs: Inputs
     """The whole table, which `Dataset.rows` refers to."""
@@ -145,6 +147,7 @@ def prepare(study: Study) -> Prepared:
         roles,
         kinds,
         rows.frame.isna().sum().to_dict(),
+        _spans(rows.frame),
         schema,
         inputs,
         frame.filter([name for name, role in roles.items() if role in labelling]),
@@ -157,6 +160,21 @@ def prepare(study: Study) -> Prepared:
         ingredients,
         rows.total,
     )
+
+
+def _spans(frame: pd.DataFrame) -> dict[str, tuple[Any, Any]]:
+    """The lowest and the highest of each column of numbers, and of dates as text."""
+    spans = {}
+    for name, column in frame.items():
+        if (kind := column.dtype.kind) in "fM":
+            ends = np.fmin.reduce(column.to_numpy()), np.fmax.reduce(column.to_numpy())
+            if not np.isnan(ends[0]):
+                low, high = (
+                    float(end) if kind == "f" else str(pd.Timestamp(end)).removesuffix(" 00:00:00")
+                    for end in ends
+                )
+                spans[name] = low, high
+    return spans
 
 
 def _label_kinds(study: Study) -> Kinds:

@@ -1,17 +1,18 @@
 """Every number and finding of a run. The report, the command and the server only present it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tabgauge.analysis.explain.results import Explanations
 from tabgauge.analysis.grading import GradeSummary
 from tabgauge.analysis.networks import NetworkSummary
 from tabgauge.analysis.recipes.summary import RecipeSummary
-from tabgauge.analysis.residuals import Residuals
+from tabgauge.analysis.residuals import Residuals, RowName
 from tabgauge.analysis.scores import CandidateScore, Score
 from tabgauge.analysis.selection import SelectionSummary
 from tabgauge.core.findings import Finding
 from tabgauge.study.roles import Role
+from tabgauge.tables import Reading
 
 FORMAT = 1
 
@@ -22,6 +23,9 @@ class Column:
     role: Role
     kind: str
     gaps: int
+    values: tuple[float | str, ...] = ()
+    """The lowest and the highest, or some of a category's. None of a dropped column's."""
+    categories: int = 0
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,8 @@ class Part:
     """The rise in held-out error when a column is shuffled, largest first."""
     residuals: Residuals
     explanations: Explanations
+    row_names: dict[int, RowName] = field(default_factory=dict)
+    """Of the rows that `explanations` refers to."""
     selection: SelectionSummary | None
     grades: GradeSummary | None
     recipes: RecipeSummary | None
@@ -80,6 +86,7 @@ class Result:
     format: int = FORMAT
     version: str
     table: str
+    reading: Reading = field(default_factory=Reading)
     target: str
     by: str | None
     coverage: float

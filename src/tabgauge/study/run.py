@@ -12,7 +12,7 @@ from tabgauge.analysis.gaps import gap_findings
 from tabgauge.analysis.grading import describe_grades
 from tabgauge.analysis.networks import describe_networks
 from tabgauge.analysis.recipes import RecipeBook, describe_recipes
-from tabgauge.analysis.residuals import coverage_of, describe_residuals
+from tabgauge.analysis.residuals import coverage_of, describe_residuals, name_rows
 from tabgauge.analysis.scores import blend_of, compare_candidates, failures_of
 from tabgauge.analysis.selection import describe_selection
 from tabgauge.core.context import Context
@@ -28,10 +28,12 @@ from tabgauge.study.outputs import beside
 from tabgauge.study.predictor import PartModel, Predictor
 from tabgauge.study.prepare import Prepared, prepare
 from tabgauge.study.result import Column, Part, Result, Split, Without
+from tabgauge.study.roles import Role
 from tabgauge.study.verdicts import dependence_finding, part_findings
 
 SAMPLE_ROWS = 300
 MOST_SENSORS_CHECKED = 20
+SHOWN_LEVELS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,7 @@ def run_study(
     result = Result(
         version=version("tabgauge"),
         table=prepared.table_name,
+        reading=prepared.reading,
         target=prepared.named.target,
         by=prepared.named.by,
         coverage=study.coverage,
@@ -80,10 +83,12 @@ def run_study(
 
 
 def columns_of(prepared: Prepared) -> tuple[Column, ...]:
-    return tuple(
-        Column(name, role, prepared.kinds[name], prepared.gaps[name])
-        for name, role in prepared.roles.items()
-    )
+    def column(name: str, role: Role) -> Column:
+        levels = prepared.schema.levels.get(name, ())
+        values = () if role == "dropped" else prepared.spans.get(name, levels[:SHOWN_LEVELS])
+        return Column(name, role, prepared.kinds[name], prepared.gaps[name], values, len(levels))
+
+    return tuple(column(name, role) for name, role in prepared.roles.items())
 
 
 def _run_part(study: Study, prepared: Prepared, name: str, context: Context) -> PartOutcome:
@@ -180,6 +185,9 @@ def _describe(
             outlooks, study.coverage, judge.log, prepared.lines, prepared.labels
         ),
         explanations=explanations,
+        row_names=name_rows(
+            np.array([row.row for row in explanations.shap.rows]), prepared.lines, prepared.labels
+        ),
         selection=describe_selection(evaluation.models, shipped),
         grades=grades,
         recipes=recipes,
