@@ -141,8 +141,7 @@ class Subject:
 
     def row(self, position: int) -> str:
         """The name of an explained row."""
-        names = getattr(self.part, "row_names", {})
-        return self.say.row(names.get(position) or RowName(position + 2, ""))
+        return self.say.row(self.part.row_names.get(position) or RowName(position + 2, ""))
 
     def most(self, in_full: int, least: int = 1) -> int:
         """How many items this part has room for."""

@@ -27,7 +27,6 @@ _AXIS = {
     "zerolinecolor": GREY,
     "exponentformat": "SI",
     "minexponent": 6,
-    "separatethousands": True,
     "tickfont": {"size": 11.5},
     "ticks": "",
     "ticklabelstandoff": 4,
@@ -71,7 +70,7 @@ def chart(traces: Sequence[dict], x: dict, y: dict, height: int = 320, **layout:
 
 
 def axis(title: str = "", **more: Any) -> dict:
-    return {"title": {"text": plain(title, 46)}, **more}
+    return {"title": {"text": plain(title, 40)}, **more}
 
 
 def scaled(title: str, log: bool, values: Iterable[float]) -> dict:

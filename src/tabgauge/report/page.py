@@ -93,7 +93,9 @@ def _shown(value: Any) -> Any:
 
 def _options(text: str) -> Markup:
     """Sets options such as --drop as code, which also keeps them on one line."""
-    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]{1,20}", r"<code>\g<0></code>", escape(inert(text))))
+    return Markup(
+        re.sub(r"(?<!\S)--[a-z][a-z-]{1,20}", r"<code>\g<0></code>", str(escape(inert(text))))
+    )
 
 
 def _paired(blocks: Sequence[Block]) -> Iterator[Block]:

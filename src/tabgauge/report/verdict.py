@@ -133,7 +133,8 @@ def _quality(subject: Subject) -> Answer:
     if not part.beats_baseline:
         tone = "poor"
         headline = say(
-            "No better than guessing the mean.", "평균으로 예측하는 것보다 낫지 않습니다."
+            "Not clearly better than guessing the mean.",
+            "평균으로 예측하는 것보다 뚜렷이 낫지 않습니다.",
         )
     elif part.log:
         off = percent(math.expm1(error)) if error < 0.3 else ""
@@ -245,10 +246,11 @@ def _grounds(subject: Subject) -> Iterator[str]:
         f"표본이 달라져도 {METRICS[metric]} 값은 대체로 {low} ~ {high} 사이일 것입니다.",
     )
     if part.shuffled:
-        other = _scores(subject, part.shuffled)
+        # Forward folds never score the first rows, so only R² compares.
+        other = score("r2", part.shuffled.r2)
         yield say(
-            f"Shuffled folds, which ignore the order of the rows, give {other}.",
-            f"행의 순서를 무시하고 섞어서 평가하면 {other}입니다.",
+            f"Shuffled folds, which ignore the order of the rows, would claim an R² of {other}.",
+            f"행의 순서를 무시하고 섞어서 평가했다면 R² 값은 {other}입니다.",
         )
     level, covered = claimed(subject.result.coverage), part.metrics["coverage"]
     if covered is None:

@@ -51,7 +51,11 @@ class Voice:
     def value(self, value: Label, spread: float = 0.0) -> str:
         if value is None:
             return self("(gap)", "(결측)")
-        return clip(value) if isinstance(value, str) else number(value, spread, padded=False)
+        if isinstance(value, str):
+            return clip(value)
+        text = number(value, spread, padded=False)
+        # It may be a year.
+        return text.replace(",", "") if abs(value) < 10_000 else text
 
     def row(self, name: RowName) -> str:
         label = f" ({clip(name.label, 40)})" if name.label.strip() else ""

@@ -49,7 +49,7 @@ def _scores(subject: Subject) -> Listing:
     metrics = list(part.ranges)
     others: dict[str, Score] = {say("Guessing the mean", "평균으로 예측"): part.baseline}
     if part.shuffled:
-        others[say("With shuffled folds", "행을 섞어 평가")] = part.shuffled
+        others[say("Shuffled folds, on all rows", "전체 행을 섞어 평가")] = part.shuffled
     for without in part.without:
         columns = names(without.columns, 3)
         others[say(f"Without {columns}", f"{columns} 제외")] = without.score

@@ -14,8 +14,8 @@ from tabgauge.report.blocks import (
     Table,
 )
 from tabgauge.report.verdict import FIRST_CHECKS, remark
-from tabgauge.report.wording import Voice, clip
-from tabgauge.study.result import Result
+from tabgauge.report.wording import Voice, clip, spread_of
+from tabgauge.study.result import Column, Result
 
 MOST_COLUMNS, MOST_FINDINGS, UNFOLDED_COLUMNS = 1_000, 150, 30
 ROLES = {
@@ -31,6 +31,7 @@ ROLES = {
     "constant": ("left out: constant", "제외: 값이 일정함"),
     "from target": ("left out: computed from the target", "제외: 목표값에서 계산됨"),
 }
+LEFT_OUT = ("identifier", "dropped", "constant", "from target")
 KINDS = {
     "number": ("number", "숫자"),
     "category": ("category", "범주"),
@@ -62,22 +63,41 @@ def data_section(result: Result, say: Voice) -> Section:
 
 def _facts(result: Result, say: Voice) -> Facts:
     inputs = Counter(column.kind for column in result.columns if column.role == "input")
-    kinds = ", ".join(f"{say(*KINDS[kind])} {count:,}" for kind, count in inputs.most_common())
-    left_out = sum(ROLES[column.role][0].startswith("left out") for column in result.columns)
+    kinds = ", ".join(f"{say(*KINDS[kind])}: {count:,}" for kind, count in inputs.most_common())
+    left_out = sum(column.role in LEFT_OUT for column in result.columns)
     pairs = [
         (say("Table", "표"), clip(result.table)),
         (say("Rows used", "사용한 행"), f"{sum(part.rows for part in result.parts.values()):,}"),
-        (say("Input columns", "입력 열"), f"{inputs.total():,}" + f" ({kinds})" * bool(kinds)),
+        (
+            say("Input columns", "입력 열"),
+            f"{inputs.total():,}" + f" ({kinds})" * (len(inputs) > 1),
+        ),
         (say("Columns left out", "제외한 열"), f"{left_out:,}"),
         (say("Empty cells", "결측 셀"), f"{sum(column.gaps for column in result.columns):,}"),
     ]
+    reading = result.reading
+    marks = {
+        "\t": say("tab", "탭"),
+        ",": say("comma", "쉼표"),
+        ";": say("semicolon", "세미콜론"),
+        ".": say("point", "마침표"),
+    }
+    labels = say.each(
+        "Encoding|Separator|Decimal mark|Date order|Header row",
+        "인코딩|구분자|소수점|날짜 순서|머리글 행",
+    )
+    how = reading.encoding, reading.delimiter, reading.decimal, reading.dates, reading.header_row
+    pairs += [(label, marks.get(str(v), str(v))) for label, v in zip(labels, how, strict=True) if v]
     return Facts(pairs)
 
 
 def _columns(result: Result, say: Voice) -> Listing:
     columns, count = list(result.columns), len(result.columns)
     needed = {name for part in result.parts.values() for name in part.features}
-    reading = say("In the order of the file.", "파일에 있는 순서대로입니다.")
+    reading = say(
+        "In the order of the file, each with its range or its first few categories.",
+        "파일에 있는 순서대로, 값의 범위나 범주의 일부를 함께 보여 줍니다.",
+    )
     if count > MOST_COLUMNS:
         columns.sort(
             key=lambda c: (c.role in ("input", "constant", "dropped"), c.name not in needed)
@@ -92,13 +112,24 @@ def _columns(result: Result, say: Voice) -> Listing:
             Cell(clip(c.name), strong=True) if c.role == "target" else clip(c.name),
             unneeded if c.role == "input" and c.name not in needed else say(*ROLES[c.role]),
             say(*KINDS[c.kind]),
+            _values(c, say),
             f"{c.gaps:,}",
         ]
         for c in columns[:MOST_COLUMNS]
     ]
-    table = Table(say.each("Column|Use|Kind|Gaps", "열|용도|종류|결측"), rows, (0, 1, 2))
+    table = Table(
+        say.each("Column|Use|Kind|Values|Gaps", "열|용도|종류|값|결측"), rows, (0, 1, 2, 3)
+    )
     title = say(f"The {count:,} columns", f"열 {count:,}개")
     return Listing(title, reading, table, folded=count > UNFOLDED_COLUMNS)
+
+
+def _values(column: Column, say: Voice) -> str:
+    texts = [clip(say.value(value, spread_of(column.values)), 24) for value in column.values]
+    if column.kind != "category" and texts:
+        return texts[0] if texts[0] == texts[1] else say.span(*texts)
+    more = column.categories - len(texts)
+    return ", ".join(texts) + f" (+{more:,})" * (more > 0)
 
 
 def repeat_section(result: Result, say: Voice) -> Section:

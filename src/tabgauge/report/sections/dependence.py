@@ -92,7 +92,7 @@ def _category_chart(
     return draw.ranked(
         [draw.bars(changes, colours, base=centre, **hover)],
         ticks,
-        draw.axis(subject.target),
+        draw.axis(subject.target, nticks=5),
         pitch=min(max(220 // len(ticks), 17), 44),
         most=28,
         shapes=[draw.rule("x", centre)],
@@ -161,7 +161,13 @@ def sensitivity(subject: Subject, found: Sensitivity, most: int = SLOPES) -> Fig
         for s, move, text in zip(slopes, moves, texts, strict=True)
     ]
     head = say.each("Column|Move|Change|Per unit", "열|바꾼 값|예측 변화|단위당 변화")
-    chart = draw.ranked([trace], columns, draw.axis(title, zeroline=True), pitch=30)
+    labels = [
+        f"{clip(s.column, 18)} → {clip(say.value(s.high), 12)}"
+        if s.kind == "category"
+        else s.column
+        for s in slopes
+    ]
+    chart = draw.ranked([trace], labels, draw.axis(title, zeroline=True), pitch=30, most=33)
     row = "" if found.row is None else f": {subject.row(found.row)}"
     return Figure(
         say("Sensitivity", "민감도") + row,

@@ -141,7 +141,11 @@ def _in_order(subject: Subject) -> Figure:
         draw.dots(places, [p.actual for p in points], marker, name=actual, **hover),
         draw.line(places, [p.prediction for p in points], width=1.5, name=predicted, hoverinfo="y"),
     ]
-    x = draw.axis(say("Held-out rows, first to last", "평가 행(처음부터 끝까지)"), ticksuffix="%")
+    x = draw.axis(
+        say("Held-out rows, first to last", "평가 행(처음부터 끝까지)"),
+        ticksuffix="%",
+        range=[-1, 101],
+    )
     y = draw.scaled(subject.target, part.log, (v for p in points for v in (p.actual, p.prediction)))
     chart = draw.chart(traces, x, y, showlegend=True)
     head = say.each(
@@ -188,9 +192,9 @@ def _worst(subject: Subject) -> Listing:
     return Listing(
         say(f"The {len(worst)} worst rows", f"가장 크게 빗나간 {len(worst)}개 행"),
         say(
-            f"Look these up in {clip(subject.result.table)}: a large miss is often a typing error, "
+            f"Look these up in {clip(subject.result.table)}: a large miss can be a typing error, "
             "or a cause that no column records.",
-            "원본에서 확인해 보세요. 큰 오차는 입력 실수이거나, 표에 없는 원인 때문인 경우가 많습니다.",
+            "원본에서 확인해 보세요. 큰 오차는 입력 실수이거나, 표에 없는 원인 때문일 수 있습니다.",
         ),
         Table(head, rows),
     )

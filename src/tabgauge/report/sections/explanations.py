@@ -16,7 +16,7 @@ def explanations_section(subject: Subject) -> Section:
     )
     if not subject.part.beats_baseline:
         caution += say(
-            " This model does not beat the mean, so what follows may be noise.",
+            " This model does not clearly beat the mean, so what follows may be noise.",
             " 이 모델은 평균 예측보다 낫지 않으므로 아래 내용은 우연의 결과일 수 있습니다.",
         )
     blocks: list[Block] = [Caution(caution), importance.of_columns(subject), shap.bar(subject)]

@@ -70,7 +70,7 @@ def of_groups(subject: Subject, bars: int = BARS) -> Figure:
 
 def leading(subject: Subject, shown: int, count: int) -> str:
     """The end of a title, where a chart has no room for every column."""
-    text = subject.say(f" (top {shown} of {count:,})", f" ({count:,}개 중 상위 {shown}개)")
+    text = subject.say(f", top {shown} of {count:,}", f", {count:,}개 중 상위 {shown}개")
     return text * (shown < count)
 
 

@@ -45,7 +45,7 @@ def _calibration(subject: Subject) -> Iterator[Figure]:
         say("Claimed against actual coverage", "목표 포함률과 실제 포함률"),
         say(
             "Dots on the dashed line keep their promise; below it, the intervals are too narrow.",
-            "점이 대각선 위에 놓이면 목표대로이고, 그보다 아래면 구간이 너무 좁은 것입니다.",
+            "점이 대각선과 겹치면 목표대로이고, 그보다 아래면 구간이 너무 좁은 것입니다.",
         ),
         [View(draw.chart([draw.guide(ends, ends), measured], across, up), Table(head, rows))],
     )

@@ -22,7 +22,7 @@ def networks_section(subject: Subject) -> Section:
         blocks += [*_learning(subject, name, network), *_seeds(subject, name, network)]
         blocks += _masks(subject, name, network)
     lead = say(
-        "How the neural networks among the candidates trained.",
+        "How the candidates that are neural networks were trained, and how well they did.",
         "후보 모델 중 신경망의 학습 과정과 결과입니다.",
     )
     return Section("networks", say("Networks", "신경망"), lead, blocks)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from tabgauge.analysis.explain.results import Label, ShapRow
 from tabgauge.report import drawing as draw
@@ -109,22 +109,21 @@ def _chart(
     subject: Subject, base: float, effects: list[float], labels: list[str], texts: list[str]
 ) -> Chart:
     totals = list(accumulate(effects, initial=base))
-    places, margin = draw.compact(totals), 0.35 * spread_of(totals) or 1.0
-    steps = draw.bars(
-        effects,
-        draw.by_sign(effects),
-        y=list(range(1, len(totals))),
-        base=places[:-1],
-        text=texts,
-        textposition="outside",
-        constraintext="none",
-        cliponaxis=False,
-    )
+    places, reach = draw.compact(totals), spread_of(totals) or 1.0
+    rows = list(range(1, len(totals)))
+    steps = draw.bars(effects, draw.by_sign(effects), y=rows, base=places[:-1])
+    # Always on the right, where they cannot run into the names.
+    rights = draw.compact(map(max, pairwise(totals)))
+    amounts = draw.dots(rights, rows, {}, mode="text", textposition="middle right")
+    amounts |= {"text": [f" {text}" for text in texts], "cliponaxis": False}
     marker = {"color": draw.INK, "size": 9, "symbol": "diamond"}
     ends = draw.dots([places[0], places[-1]], [0, len(totals)], marker)
     corners = [(place, at + side) for at, place in enumerate(places) for side in (0, 1)]
     path = draw.line(
         [x for x, _ in corners], [y for _, y in corners], draw.FAINT, width=1, zorder=-1
     )
-    x = draw.axis(subject.target, range=[min(totals) - margin, max(totals) + margin], nticks=5)
-    return draw.ranked([path, steps, ends], labels, x, most=35, hovermode=False)
+    x = draw.axis(
+        subject.target, range=[min(totals) - reach / 15, max(totals) + reach / 4], nticks=4
+    )
+    layout = {"hovermode": False, "margin": {"r": 30}}
+    return draw.ranked([path, steps, amounts, ends], labels, x, most=35, **layout)
