@@ -1,6 +1,6 @@
 // Ask for recipes that reach a goal, and list them.
 
-import { amountOfTarget, ask, byId, decimalsFor, element, intervalText, rounded } from "./tools.js";
+import { amountOfTarget, ask, byId, element, intervalText } from "./tools.js";
 import { say, translated } from "./words.js";
 
 export function showGoalBoxes() {
@@ -37,7 +37,7 @@ export function drawProposals({ part, found }, onLoad) {
         element("span", { className: `chip ${verdict}` }, say(verdict)),
         element("button", { type: "button", onclick: () => onLoad(proposal) }, say("load")),
       ),
-      element("p", {}, amounts.map(([code, amount]) => `${code} ${rounded(amount, decimalsFor(amount, 3))}`).join(" · ")),
+      element("ul", {}, ...amounts.map(([code, amount]) => element("li", {}, code, " ", element("strong", {}, amount)))),
       element("p", { className: "quiet" }, proposal.warnings.split("; ").map(translated).join("; ")),
     );
   });

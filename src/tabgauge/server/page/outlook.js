@@ -22,7 +22,7 @@ export function drawOutlook({ run, part, start }, now) {
   byId("chances").replaceChildren(...grades.map((grade) => element(
     "span",
     { className: grade === now.grade ? "chip chosen" : "chip" },
-    say("chance", { grade, percent: Math.round(100 * now[`p_grade_${grade}`]) }),
+    say("chance", { grade, percent: chanceText(now[`p_grade_${grade}`]) }),
   )));
 
   const warnings = now.warnings.split("; ").filter(Boolean).map(translated);
@@ -94,6 +94,9 @@ function drawGauge(part, start, now) {
     label("end high", ends[1]),
   );
 }
+
+/** No grade is certain or impossible, so rounding must not say so. */
+const chanceText = (chance) => (chance < 0.01 ? "<1" : chance > 0.99 ? ">99" : Math.round(100 * chance));
 
 function mark(className, from, to = undefined) {
   const style = { left: percent(from), ...(to !== undefined && { width: percent(to - from) }) };
