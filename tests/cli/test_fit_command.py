@@ -133,12 +133,17 @@ def test_check_shows_the_reading_roles_findings_and_work_but_fits_nothing(cli, m
     lines = [" ".join(line.split()) for line in output.splitlines()]
     assert (status, listed()) == (0, ["t.csv"])
     assert lines[0].startswith("t.csv: 120 rows, 9 columns")
-    assert "delimiter ';', decimal ','" in lines[0]
-    roles = {"target y", "identifier lot", "from target double", "constant site"}
-    assert {*roles, f"input, number heat, speed, hum ({frame.hum.isna().sum()} gaps)"} <= {*lines}
+    assert "--delimiter ';' --decimal ','" in lines[0]
+    assert {
+        "target: y",
+        f"input, number: heat, speed, hum ({frame.hum.isna().sum()} empty)",
+        "left out: an identifier: lot",
+        "left out: constant: site",
+    } <= {*lines}
     assert "looks computed from the target: double" in output
     assert "120 rows by 5 inputs, on 4 folds, shuffled" in output
     assert "candidates: ridge" in output
+    assert "목표값: y" in cli("check", "t.csv", "--target", "y", "--lang", "ko")[1]
 
 
 def test_check_counts_the_fits_that_fit_makes(table, monkeypatch):

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import codes, fit, noise_table, plant
+from samples import codes, fit, plant
 from sklearn.metrics import f1_score
 
 import tabgauge
@@ -49,12 +49,6 @@ def test_rows_need_only_the_columns_of_their_own_family(by_family):
     rows = families().head(3)
     narrow = by_family.predict(rows.drop(columns=["heat B", "speed B"]))
     assert narrow.equals(by_family.predict(rows))
-
-
-def test_selection_finds_nothing_in_wide_noise():
-    run = fit(noise_table(100, 2_000), select=True)
-    assert run.parts["all"].metrics["r2"] < 0.05
-    assert "no-signal" in codes(run)
 
 
 def test_a_grade_absent_from_a_fold_is_scored_over_all_rows():

@@ -21,6 +21,7 @@ COMES_WITH = {
     "distributed": "dask",
     "starlette": "fastapi",
     "markupsafe": "jinja2",
+    "typing_extensions": "pydantic",
 }
 
 

@@ -22,7 +22,7 @@ import tabgauge
 
 print("started")
 states = pickle.dumps((random.getstate(), np.random.get_state()))
-tabgauge.fit(sys.argv[1], "y", models="ridge,lightgbm,gp", effort="quick", jobs=2, out="run")
+tabgauge.fit(sys.argv[1], "y", models="ridge,lightgbm,gp", effort="quick", folds=2, jobs=2, out="run")
 assert states == pickle.dumps((random.getstate(), np.random.get_state()))
 """
 
@@ -95,6 +95,9 @@ def test_an_unguarded_script_runs_in_parallel_to_the_result_of_one_job(table, tm
     line = [sys.executable, "script.py", table]
     ended = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "started\n", "")
-    parallel, serial = tabgauge.load(tmp_path / "run"), fit(table, models="ridge,lightgbm,gp")
+    parallel, serial = (
+        tabgauge.load(tmp_path / "run"),
+        fit(table, models="ridge,lightgbm,gp", folds=2),
+    )
     assert parallel.result == serial.result
     assert parallel.predict(table).equals(serial.predict(table))

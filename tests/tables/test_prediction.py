@@ -98,7 +98,7 @@ def test_the_quick_way_agrees_with_the_full_one(monkeypatch, change):
     values = {"id": [4], "a": [1], "c": ["x"], "d": pd.to_datetime(["2024-01-02"]), "note": ["hi"]}
     frame = pd.DataFrame(values | change, index=[9])
     asked = {
-        "kinds": {"a": "number", "c": "category", "d": "date"},
+        "kinds": {"a": "number", "c": "category", "d": "date", "absent": "number"},
         "trained": Reading(missing=("-200",)),
     }
     quick = read_table(frame, **asked)

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tabgauge.api.summary import finding_lines, split_text
+from tabgauge.api.summary import finding_lines
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.text import inert
+from tabgauge.report.sections.data import KINDS, ROLES
+from tabgauge.report.wording import Voice
 from tabgauge.study.options import Study
 from tabgauge.study.preview import Preview, preview
 from tabgauge.study.result import Column
@@ -31,36 +33,40 @@ class Check:
         return self.preview.findings
 
     def __repr__(self) -> str:
-        blocks = (self._read(), finding_lines(self.findings, self.lang), self._work())
+        say = Voice(self.lang)
+        blocks = (self._read(say), finding_lines(self.findings, self.lang), self._work(say))
         return inert("\n\n".join(filter(None, map("\n".join, blocks))))
 
-    def _read(self) -> Iterator[str]:
-        seen = self.preview
-        settled = {key.replace("_", " "): getattr(seen.reading, key) for key in SHOWN}
-        how = ", ".join(f"{key} {value!r}" for key, value in settled.items() if value)
-        yield (
-            f"{seen.table}: {seen.rows:,} rows, {len(self.columns):,} columns"
-            + f" ({how})" * bool(how)
-        )
+    def _read(self, say: Voice) -> Iterator[str]:
+        seen, count = self.preview, len(self.columns)
+        settled = {key.replace("_", "-"): getattr(seen.reading, key) for key in SHOWN}
+        how = " ".join(f"--{key} {value!r}" for key, value in settled.items() if value)
+        size = say(f"{seen.rows:,} rows, {count:,} columns", f"{seen.rows:,}행, {count:,}열")
+        yield f"{seen.table}: {size}" + f" ({how})" * bool(how)
         by_role: dict[str, list[str]] = {}
-        for column in self.columns:
-            role = f"input, {column.kind}" if column.role == "input" else column.role
-            gaps = f" ({column.gaps:,} gaps)" if 0 < column.gaps < seen.rows else ""
-            by_role.setdefault(role, []).append(column.name + gaps)
-        for role, names in sorted(by_role.items(), key=lambda pair: pair[0] != "target"):
-            yield f"  {role:<16}{listing(names, MOST_LISTED)}"
+        for column in sorted(self.columns, key=lambda column: column.role != "target"):
+            role = say(*ROLES[column.role])
+            role += f", {say(*KINDS[column.kind])}" * (column.role == "input")
+            gaps = say(f" ({column.gaps:,} empty)", f" (결측 {column.gaps:,}개)")
+            by_role.setdefault(role, []).append(column.name + gaps * (0 < column.gaps < seen.rows))
+        for role, names in by_role.items():
+            yield f"  {role}: {listing(names, MOST_LISTED)}"
         if seen.ingredients:
-            yield f"  {'ingredients':<16}{seen.ingredients:,}"
+            yield f"  {say('ingredients', '원료')}: {seen.ingredients:,}"
 
-    def _work(self) -> Iterator[str]:
+    def _work(self, say: Voice) -> Iterator[str]:
         for name, work in self.preview.parts.items():
-            yield (
-                f"fit would score {name}: {work.rows:,} rows by {work.columns:,} inputs, on "
-                f"{split_text(work.split)}{', on a log scale' * work.log}"
+            split = say.split(work.split) + say(", on a log scale", ", 로그 척도") * work.log
+            yield say(
+                f"fit would score {name}: {work.rows:,} rows by {work.columns:,} inputs, on {split}",
+                f"fit이 평가할 대상({name}): {work.rows:,}행, 입력 {work.columns:,}개, {split}",
             )
-            tuned = (f"{c} ({n} trial{'s' * (n > 1)})" if n else c for c, n in work.trials.items())
-            yield f"  candidates: {', '.join(tuned)}"
-            yield f"  about {work.fits:,} model fits, {work.inner_folds} inner folds at a time"
+            tuned = (
+                model + say(f" ({n} trial{'s' * (n > 1)})", f" (탐색 {n}회)") * bool(n)
+                for model, n in work.trials.items()
+            )
+            yield f"  {say('candidates', '후보 모델')}: {', '.join(tuned)}"
+            yield say(f"  about {work.fits:,} model fits", f"  모델 학습 약 {work.fits:,}회")
 
 
 def check(

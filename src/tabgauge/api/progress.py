@@ -1,11 +1,9 @@
 """Progress and the time remaining, on standard error."""
 
 import contextlib
+import random
 import time
 from collections.abc import Callable, Iterator
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 SECONDS_BETWEEN_LINES = 10
 # Before this share is done, starting the workers weighs too much for an estimate.
@@ -15,6 +13,12 @@ LEAST_FOR_ESTIMATE = 0.05
 @contextlib.contextmanager
 def progress_display(shown: bool | None) -> Iterator[Callable[[float], None] | None]:
     """A bar in a terminal or notebook. Elsewhere, a line now and then if `shown` is true."""
+    # Importing Rich draws from the global random state, which is the user's.
+    state = random.getstate()
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    random.setstate(state)
     console, start = Console(stderr=True), time.monotonic()
 
     def remaining(done: float) -> str:

@@ -28,6 +28,7 @@ from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import FORMAT, Result
 from tabgauge.study.run import Outcome
 from tabgauge.tables import Reading, match_columns, read_table, write_table
+from tabgauge.tables.names import legible
 
 MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
     "model.npz",
@@ -117,20 +118,15 @@ def removed_on_failure(folder: Path) -> Iterator[None]:
 
 def _write(outcome: Outcome, report: str, writing: Path) -> None:
     result = outcome.result
-    result = replace(result, table=_legible(result.table), study=_legible(result.study))
+    result = replace(result, table=legible(result.table), study=legible(result.study))
     dump(outcome.predictor, writing / MODEL)
     write_table(outcome.predictions, writing / PREDICTIONS)
     (writing / STUDY).write_text(result.study, "utf-8")
-    (writing / REPORT).write_text(_legible(report), "utf-8")
+    (writing / REPORT).write_text(legible(report), "utf-8")
     (writing / RESULT).write_bytes(_adapter().dump_json(result))
     for name in FILES:
         with (writing / name).open("r+b") as file:
             os.fsync(file.fileno())
-
-
-def _legible(text: str) -> str:
-    """A file's name may hold bytes that the locale could not decode, and UTF-8 cannot store."""
-    return text.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def load_predictor(folder: Path) -> Predictor:

@@ -19,7 +19,7 @@ from tabgauge.study.families import BLANK
 from tabgauge.study.options import Study
 from tabgauge.study.prepare import Prepared
 from tabgauge.study.rows import Rows
-from tabgauge.tables import ColumnKind, Reading, Source, read_chunks, read_table
+from tabgauge.tables import ColumnKind, Reading, Source, read_chunks, read_table, respelled
 from tabgauge.tables.recipes import read_recipes
 
 # A family takes part in a pooled prediction if its claim is at least this share of the largest.
@@ -148,7 +148,8 @@ class Predictor(Stored):
         if absent := self._absent(part, rows):
             whose = f"the model of {part}" if self.by else "the model"
             raise InputError(f"{rows.table.name} lacks {listing(absent, 10)}, which {whose} needs.")
-        return self.schema.encode(rows.frame, self.parts[part].model.features, rows.amounts)
+        frame = respelled(rows.frame, self.schema.levels)
+        return self.schema.encode(frame, self.parts[part].model.features, rows.amounts)
 
     def _shares(self, rows: Rows) -> Floats:
         """Shape (rows, parts). A row of an unknown family is pooled over the families that it fits."""

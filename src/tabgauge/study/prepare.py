@@ -21,7 +21,7 @@ from tabgauge.study.families import BLANK, route_families
 from tabgauge.study.options import Study
 from tabgauge.study.roles import Named, Role, assign_roles
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
-from tabgauge.tables import Kinds, Reading
+from tabgauge.tables import Kinds, Reading, respelled, unified
 from tabgauge.tables.recipes import Ingredients, notes
 
 WHOLE = "all"
@@ -91,6 +91,7 @@ def prepare(study: Study) -> Prepared:
     if study.table is None:
         raise InputError("Give a table, or a study file that names one.")
     rows = read_rows(study, study.table, study.recipes, _label_kinds(study))
+    rows = replace(rows, table=unified(rows.table))
     named = Named.of(study, rows.frame)
     rows = usable(rows, named)
     _check_target(study, rows.frame[named.target])
@@ -120,7 +121,8 @@ def prepare(study: Study) -> Prepared:
     findings += _unused_lines(sources, shares_lines=study.test_recipes is None)
 
     # Sorted by name, so that the order of a file's columns changes nothing.
-    inputs = _stacked([schema.encode(s.frame, sorted(schema.kinds), s.amounts) for s in sources])
+    names, known = sorted(schema.kinds), schema.levels
+    inputs = _stacked([schema.encode(respelled(s.frame, known), names, s.amounts) for s in sources])
     others = [name for name, role in roles.items() if role not in ("input", "dropped", "constant")]
     others += [name for name in (named.by, named.time, named.group, named.weight) if name]
     frames = [source.frame.filter(dict.fromkeys(others)) for source in sources]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.learner import inner_folds
 from tabgauge.steps.transform import wants_log
-from tabgauge.study.defaults import EFFORTS
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
 from tabgauge.study.prepare import Prepared, Share, prepare
@@ -22,7 +21,6 @@ class Work:
     log: bool
     trials: dict[str, int]
     """For each candidate."""
-    inner_folds: int
     fits: int
 
 
@@ -59,7 +57,7 @@ def _work(study: Study, prepared: Prepared, share: Share) -> Work:
     train, folds, named = share.train, len(share.folds(study)), prepared.named
     plan = Plan(study, train, prepared.ingredients)
     trials = {name: plan.trials(candidate) for name, candidate in plan.candidates().items()}
-    inner = len(inner_folds(train, study.seed, EFFORTS[study.effort].inner_folds))
+    inner = len(inner_folds(train, study.seed, plan.inner_folds))
     per_procedure = sum((1 + count) * inner + 1 for count in trials.values())
     return Work(
         len(train),
@@ -67,7 +65,6 @@ def _work(study: Study, prepared: Prepared, share: Share) -> Work:
         Split("test" if share.own_test else train.rule, folds, named.time, named.group),
         wants_log(train.target) if plan.scale == "auto" else plan.scale == "log",
         trials,
-        inner,
         per_procedure * (folds + (share.own_test is None)),
     )
 

@@ -200,13 +200,13 @@ class _File:
 
 
 def _delimiter(head: list[str]) -> str:
-    from clevercsv import Sniffer
-
     if head and (stated := re.match(r'(?i)"?sep=([,;\t|])', head[0])):
         return stated[1]
     sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in head[:40] if line.strip())
     present = [mark for mark in _DELIMITERS if mark in sample]
     if len(present) < 2:
         return present[0] if present else ","
+    from clevercsv import Sniffer
+
     dialect = Sniffer().sniff(sample, delimiters=present)
     return str(dialect.delimiter) if dialect and dialect.delimiter else present[0]

@@ -40,7 +40,8 @@ def clean_table(frame: pd.DataFrame, request: Request) -> Table | None:
         return None
     if not all(isinstance(name, str) and name and name == name.strip(SPACES) for name in names):
         return None
-    if not kinds.keys() <= set(names):
+    # The target is usually absent, but a column that is only spelled otherwise must be renamed.
+    if match_columns(kinds.keys() - names, [name for name in names if name not in kinds]):
         return None
     codes = request.gap_values()[0] or ()
     dtypes = frame.dtypes.tolist()

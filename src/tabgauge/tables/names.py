@@ -11,9 +11,14 @@ from tabgauge.core.findings import listing
 from tabgauge.tables.table import Request
 
 
+def legible(text: str) -> str:
+    """A path or an argument, with the bytes that the locale could not decode read as UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def folded(name: str) -> str:
     """The name without its case, spaces and Unicode form (macOS decomposes Hangul)."""
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", legible(name)).casefold().split())
 
 
 def quoted(names: Iterable[object], most: int = 5) -> str:

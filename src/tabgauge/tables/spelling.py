@@ -41,14 +41,24 @@ def unified(table: Table) -> Table:
 
 def respelled(frame: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """New rows, with each unknown category that fits exactly one known one spelled as that."""
-    for name in [name for name in levels if name in frame]:
-        if unknown := set(frame[name].dropna().unique()).difference(levels[name]):
+    present = [name for name in levels if name in frame]
+    if not present:
+        return frame
+    for name, values in zip(present, _distinct(frame, present), strict=True):
+        if unknown := [v for v in set(values).difference(levels[name]) if isinstance(v, str)]:
             known = _alike(levels[name])
             fitting = {value: known.get(_key(value), ()) for value in unknown}
             if usual := {value: alike[0] for value, alike in fitting.items() if len(alike) == 1}:
                 frame = frame.copy(deep=False)
                 frame[name] = frame[name].replace(usual)
     return frame
+
+
+def _distinct(frame: pd.DataFrame, names: list[str]) -> Iterable[Iterable[object]]:
+    # For one row, asking pandas column by column would take longer than the model does.
+    if len(frame) == 1:
+        return frame.to_numpy(object).T[[frame.columns.get_loc(name) for name in names]]
+    return (frame[name].array.unique() for name in names)
 
 
 def _alike(values: Iterable[str]) -> dict[str, list[str]]:

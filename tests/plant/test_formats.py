@@ -1,0 +1,57 @@
+"""A run saved in any format, by formats/make.py, must load and predict as it did."""
+
+import inspect
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import tabgauge
+from tabgauge.core.learner import Model
+from tabgauge.core.stored import Stored, find_all
+from tabgauge.models import CATALOGUE
+from tabgauge.models.candidate import Function
+from tabgauge.study.result import FORMAT
+
+FOLDER = Path(__file__).parent / "formats"
+# The first works in memory only; the second is a comparison in the report, and never ships.
+NEVER_SAVED = {"ForeignFunction", "GradeVotes"}
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    """The run folders of each format."""
+    folder = tmp_path_factory.mktemp("formats")
+    for number in range(1, FORMAT + 1):
+        with zipfile.ZipFile(FOLDER / f"{number}.zip") as archive:
+            archive.extractall(folder / str(number))
+    return {int(own.name): sorted(own.iterdir()) for own in folder.iterdir()}
+
+
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_saved_runs_load_and_predict_the_same(runs, number):
+    assert runs[number]
+    for folder in runs[number]:
+        run, expected = tabgauge.load(folder), pd.read_csv(folder / "expected.csv")
+        predicted = run.predict(folder / "new.csv", 0.5, quantiles=[0.25]).reset_index(drop=True)
+        assert run.result.format == number
+        assert expected.prediction.nunique() > 1
+        # Networks compute in single precision, which varies in its last digits between machines.
+        pd.testing.assert_frame_equal(
+            predicted[expected.columns], expected, check_dtype=False, rtol=1e-4, obj=folder.name
+        )
+
+
+def test_the_current_fixture_holds_every_kind_of_model(runs):
+    loaded = [tabgauge.load(folder) for folder in runs[FORMAT]]
+    held = {type(part) for run in loaded for part in find_all(run.predictor, Stored)}
+    kinds = {
+        kind
+        for name, kind in Stored._classes.items()
+        if issubclass(kind, Model | Function) and kind.__module__.startswith("tabgauge.")
+        if name not in NEVER_SAVED and not inspect.isabstract(kind) and not kind.__subclasses__()
+    }
+    assert kinds <= held
+    shipped = {name for run in loaded for part in run.parts.values() for name in part.candidates}
+    assert CATALOGUE.keys() <= shipped
