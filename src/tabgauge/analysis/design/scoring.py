@@ -10,14 +10,16 @@ from tabgauge.analysis.design.drafts import Drafts
 from tabgauge.analysis.design.space import EMPTY, Space
 from tabgauge.core.inputs import Floats
 
-# A score of 1 is what it is worth to use an ingredient that a single recipe has seen.
-WISH, DOUBT, UNUSUAL_AMOUNT, TOO_FEW, SETTING_DRIFT = 5.0, 1.0, 3.0, 1.0, 2.0
+# The weights of the score's parts. A typical error of the model counts 1.
+WISH, DOUBT, LEVERAGE = 5.0, 1.0, 5.0
+UNUSUAL_AMOUNT, UNTRIED_PAIR, TOO_FEW, SETTING_DRIFT = 3.0, 2.0, 1.0, 2.0
 COST, CHANGE, ADDED_OR_REMOVED = 8.0, 3.0, 1.0
 NEAR_COPY, TOO_FAR = 3.0, 6.0
 IMPOSSIBLE = 1e6
 SMALL_CHANGE = 0.5
 """In points of 100. Larger changes to a starting recipe count by their logarithm."""
 LEAST_SPACING, LEAST_TURN = 0.04, 0.01
+MOST_PAIRED, EXPECTED_TOGETHER = 500, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +74,30 @@ class Scoring:
         low, usual, high = space.known[:, codes].clip(1)
         steps = drafts.steps.clip(1)
         # The doubt about an effect falls with the recipes that showed it, and grows with the dose.
-        rarity = np.maximum(steps / usual, 1) / space.usage[codes].clip(1)
+        leverage = judged * (0.25 + (steps / usual) ** 2) / space.usage[codes].clip(1)
         beyond = np.abs(np.log(steps / steps.clip(low, high)))
         lacking = np.maximum(space.sizes[0] - (codes != EMPTY).sum(axis=1), 0)
-        return (judged * (rarity + UNUSUAL_AMOUNT * beyond)).sum(axis=1) + TOO_FEW * lacking
+        present = drafts.matrix(space, np.ones(codes.shape))
+        return np.asarray(
+            LEVERAGE * np.sqrt(leverage.sum(axis=1))
+            + UNUSUAL_AMOUNT * (judged * beyond).sum(axis=1)
+            + UNTRIED_PAIR * (present @ self._untried * present).sum(axis=1)
+            + TOO_FEW * lacking
+        )
+
+    @cached_property
+    def _untried(self) -> sparse.csr_array:
+        """Pairs that no known recipe combines, though both are too common for that to be chance."""
+        size = len(self.space.codes)
+        untried = sparse.csr_array((size, size))
+        for book in (aim.book for aim in self.space.aims):
+            common = np.argsort(-book.usage, kind="stable")[:MOST_PAIRED]
+            used = sparse.csr_array(book.amounts.values[:, common] != 0).astype(float)
+            expected = np.outer(book.usage[common], book.usage[common]) / len(book.ids)
+            pairs = np.triu(((used.T @ used).toarray() == 0) & (expected >= EXPECTED_TOGETHER))
+            at = self.space.places(book.codes)[common][np.argwhere(pairs).T]
+            untried += sparse.csr_array((np.ones(at.shape[1]), tuple(at)), (size, size))
+        return untried.minimum(1)
 
     def _marks(self, drafts: Drafts) -> sparse.csr_array:
         """Points whose distance is that of `RecipeBook.nearest_rows`, with the settings added.

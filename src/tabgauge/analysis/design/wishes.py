@@ -39,7 +39,7 @@ class Wishes:
         # The model knows nothing of a new ingredient, but its amount still counts in the total.
         fixed = names.keyed(rules.fixed, "fixed", may_be_new=True)
         limits = bounds | {code: (amount, amount) for code, amount in fixed.items()}
-        needed = {code: "required" for code in names.each(rules.required, "required")}
+        needed = dict.fromkeys(names.each(rules.required, "required"), "required")
         needed |= {code: "bounded above 0" for code, (low, _) in bounds.items() if low > 0}
         needed |= {code: "fixed" for code, amount in fixed.items() if amount > 0}
         banned = dict.fromkeys(names.each(rules.banned, "banned"), "banned")
