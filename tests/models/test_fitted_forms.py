@@ -109,6 +109,6 @@ def test_a_rare_category_does_not_carry_its_own_target_into_training():
 
 def test_dates_offer_their_weekday():
     frame = plant(300).assign(day=np.datetime64("2024-01-01") + np.arange(300).astype("m8[D]"))
-    data = dataset(frame.assign(y=5.0 * (frame.day.dt.weekday >= 5)))
+    data = dataset(frame.assign(y=5.0 * (frame.day.dt.day_of_week >= 5)))
     model = create("tree").fit(data.take(np.arange(200)), Context())
     assert model.predict(data.inputs) == pytest.approx(data.target, abs=1e-4)

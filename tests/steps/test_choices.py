@@ -14,7 +14,8 @@ from tabgauge.core.learner import Learner
 from tabgauge.models.forests import DecisionTree
 from tabgauge.models.ridge import Ridge
 from tabgauge.steps.blend import blend_weights
-from tabgauge.steps.transform import LogTarget, wants_log
+from tabgauge.steps.portfolio import Portfolio
+from tabgauge.steps.transform import LogIfSkewed, LogTarget, wants_log
 from tabgauge.steps.tune import Tuned
 
 RNG = np.random.default_rng(9)
@@ -114,3 +115,24 @@ def test_a_scikit_learn_regressor_works_in_memory_and_is_refused_by_name_on_savi
 def test_weights_are_never_silently_ignored():
     with pytest.raises(InputError, match="KNeighborsRegressor takes no row weights"):
         fit(plant(), models=[KNeighborsRegressor()], weight="speed")
+
+
+def test_a_logged_member_is_tried_only_where_the_training_rows_suit_it():
+    portfolio = Portfolio({"plain": Ridge(), "logged": LogIfSkewed(Ridge(), None)})
+    frame = plant(200).assign(y=lambda f: np.exp(f.y / 5))
+    assert portfolio.fit(dataset(frame), Context()).weights["logged"] > 0.8
+    shifted = portfolio.fit(dataset(frame.assign(y=frame.y - 100)), Context())
+    assert (shifted.weights, shifted.failures) == ({"plain": 1.0}, {})
+
+
+def test_ridge_in_pieces_follows_a_bend_that_a_line_cannot():
+    data = dataset(plant(400).assign(y=lambda f: (f.speed - 2).abs()))
+    line, bent = (Ridge(pieces=n).fit(data, Context()).predict(data.inputs) for n in (1, 6))
+    assert np.std(bent - data.target) < 0.1 * np.std(line - data.target)
+
+
+def test_a_few_wild_rows_are_named():
+    frame = plant(400)
+    assert "few-rows-dominate" not in codes(fit(frame))
+    frame.loc[[7, 100], "y"] = 0.0
+    assert codes(fit(frame))["few-rows-dominate"].message.endswith("row 8 (0), 101 (0).")

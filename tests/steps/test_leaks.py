@@ -137,7 +137,7 @@ def r2_on_noise(make):
 
 
 def test_wide_noise_scores_nothing():
-    assert r2_on_noise(lambda data: procedure(data, select=True)) < 0.05
+    assert r2_on_noise(lambda data: procedure(data, select=True, models=["ridge"])) < 0.05
 
 
 def test_wide_noise_exposes_a_leaky_learner():

@@ -92,6 +92,8 @@ class Residuals:
     coverage_by_width: tuple[Coverage, ...]
     """At the run's coverage, for the narrowest, middle and widest third of the intervals."""
     folds: tuple[FoldScore, ...]
+    worst_shares: tuple[float, ...] = ()
+    """The share of the squared error that each of the worst rows holds."""
 
 
 def name_rows(rows: Ints, lines: Ints, labels: pd.DataFrame) -> dict[int, RowName]:
@@ -136,12 +138,15 @@ def describe_residuals(
     bins = min(BINS, 2 * round(np.sqrt(len(misses)) / 2) + 1)
     counts, edges = np.histogram(np.clip(misses, -reach, reach), bins, (-reach, reach))
     thirds = np.array_split(np.argsort(interval[:, 1] - interval[:, 0], kind="stable"), 3)
+    worst = np.argsort(-np.abs(misses), kind="stable")[:WORST_ROWS]
+    squares = scored.weight * misses**2
     return Residuals(
         points(np.argsort(scored.order, kind="stable")[:: -(-len(actual) // MOST_POINTS)]),
-        points(np.argsort(-np.abs(misses), kind="stable")[:WORST_ROWS]),
+        points(worst),
         tuple(edges.tolist()),
         tuple(counts.tolist()),
         tuple(coverage_of(c, outlooks.interval(c), actual) for c in sorted({*LEVELS, coverage})),
         tuple(coverage_of(coverage, interval[at], actual[at]) for at in thirds),
         tuple(map(fold_score, range(len(evaluation.folds)))),
+        tuple((squares[worst] / (squares.sum() or 1.0)).tolist()),
     )

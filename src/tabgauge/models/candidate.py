@@ -86,7 +86,10 @@ class Preparation:
 
     @classmethod
     def of(cls, train: Dataset, takes: Takes, seed: int) -> "Preparation":
-        encoder, x = learn_encoding(train, takes, seed)
+        # A constant target needs no column.
+        encoder, x = learn_encoding(
+            train if np.ptp(train.target) else train.select([]), takes, seed
+        )
         centre = float(np.average(train.target, weights=train.weight))
         spread = float(np.sqrt(np.average((train.target - centre) ** 2, weights=train.weight)))
         y = (train.target - centre) / (spread or 1.0)
@@ -95,7 +98,7 @@ class Preparation:
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to learn, which libraries tend to refuse."""
-        return self.train.x.shape[1] == 0 or not self.train.y.any()
+        return not self.encoder.features
 
     def arrays(self, data: Dataset) -> Arrays:
         x = self.encoder.matrix(data.inputs, sparse=not isinstance(self.train.x, np.ndarray))
@@ -104,7 +107,7 @@ class Preparation:
 
     def model(self, function: Function | None = None) -> Encoded:
         """With no function, the model predicts the mean."""
-        function = function or Linear(np.zeros(len(self.encoder.source)), 0.0)
+        function = function or Linear(np.empty(0), 0.0)
         return Encoded(self.encoder, function, self.centre, self.spread)
 
 

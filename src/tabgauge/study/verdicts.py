@@ -32,6 +32,7 @@ def part_findings(part: Part, coverage: float, calibration_rows: int) -> Iterato
             korean=f"{name} 모델은 학습에 실패하여 순위에서 제외했습니다. {why}",
         )
     yield from _intervals(part, coverage, calibration_rows)
+    yield from _wild_rows(part)
     yield from _weak_grades(part)
     if (
         part.selection
@@ -135,6 +136,24 @@ def _intervals(part: Part, coverage: float, calibration_rows: int) -> Iterator[F
             "New rows differ from the old ones, so treat the intervals with care.",
             korean=f"{coverage:.0%} 구간이 평가 행의 {covered:.0%}만 포함했습니다. 새 행이 기존 행과 "
             "다르다는 뜻이므로 구간을 주의해서 사용하세요.",
+        )
+
+
+def _wild_rows(part: Part) -> Iterator[Finding]:
+    worst = zip(part.residuals.worst, part.residuals.worst_shares, strict=True)
+    # A wild row misses by more than four times the RMSE.
+    wild = {point: share for point, share in worst if share * part.scored_rows > 4**2}
+    if (share := sum(wild.values())) > 0.5 and part.metrics["r2"] != 1:
+        rows = listing([f"{point.row} ({point.actual:.4g})" for point in wild], 3)
+        yield Finding(
+            code="few-rows-dominate",
+            level="warning",
+            message=f"{share:.0%} of the squared error comes from {len(wild)} of the "
+            f"{part.scored_rows:,} scored rows, which therefore set RMSE and R²; MAE describes the "
+            f"rest. Check for a faulty reading in row {rows}.",
+            korean=f"평가한 {part.scored_rows:,}행 가운데 {len(wild)}행이 제곱 오차의 {share:.0%}를 "
+            "차지하므로 RMSE와 R²는 주로 이 행들이 좌우합니다. 나머지 행은 MAE로 판단하세요. "
+            f"측정 오류가 아닌지 확인할 행: {rows}.",
         )
 
 
