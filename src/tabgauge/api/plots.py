@@ -1,5 +1,6 @@
 """The report's charts as Plotly figures, for notebooks."""
 
+import textwrap
 from dataclasses import dataclass, replace
 
 import plotly.graph_objects as go
@@ -7,7 +8,7 @@ import plotly.graph_objects as go
 from tabgauge.api.inquiries import Inquiries
 from tabgauge.core.errors import InputError
 from tabgauge.report.blocks import Figure, Subject
-from tabgauge.report.drawing import THEME, plain
+from tabgauge.report.drawing import GREY, THEME, plain
 from tabgauge.report.sections import dependence, errors, importance, shap, waterfall
 from tabgauge.report.sections.importance import BARS
 from tabgauge.report.sections.recipes import trace
@@ -104,7 +105,17 @@ class Plots:
 
 def _drawn(figure: Figure) -> go.Figure:
     chart = figure.views[figure.first].chart
-    title = {"text": plain(figure.title), "x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 14}}
-    layout = {"template": THEME, "title": title, "margin": {"t": 70}}
-    layout["height"] = chart["layout"]["height"] + 90
+    lines = textwrap.wrap(figure.reading, 85 if figure.reading.isascii() else 50)
+    reading = {
+        "text": "<br>".join(plain(line, 200) for line in lines),
+        "font": {"size": 12, "color": GREY},
+    }
+    place = {"x": 0.01, "y": 1, "yanchor": "top", "pad": {"t": 14}}
+    top = 60 + 16 * len(lines)
+    layout = {
+        "template": THEME,
+        "title": {"text": plain(figure.title), "subtitle": reading} | place,
+        "margin": {"t": top},
+        "height": chart["layout"]["height"] + top + 30,
+    }
     return go.Figure(chart["data"], chart["layout"] | layout)

@@ -88,6 +88,7 @@ class Heading:
 class Code:
     title: str
     text: str
+    wide: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,8 @@ class Subject:
     result: Result
     name: str
     say: Voice
+    sharers: int = 1
+    """How many parts share one file."""
 
     @property
     def part(self) -> Part:
@@ -145,7 +148,7 @@ class Subject:
 
     def most(self, in_full: int, least: int = 1) -> int:
         """How many items this part has room for."""
-        return max(min(in_full, in_full * PARTS_IN_FULL // len(self.result.parts)), least)
+        return max(min(in_full, in_full * PARTS_IN_FULL // self.sharers), least)
 
 
 def evenly(items: Sequence[Any], most: int) -> Sequence[Any]:

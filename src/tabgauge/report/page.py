@@ -4,7 +4,7 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
@@ -14,10 +14,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from tabgauge.core.text import inert
-from tabgauge.report.blocks import Block, Figure, Listing, Section, Subject
+from tabgauge.report.blocks import Block, Section, Subject
 from tabgauge.report.drawing import FONT, THEME
 from tabgauge.report.sections import data_section, part_sections, repeat_section
-from tabgauge.report.verdict import Verdict, checks, verdict
+from tabgauge.report.verdict import Verdict, checks, general_hints, verdict
 from tabgauge.report.wording import Voice, clip
 from tabgauge.study.result import Result
 
@@ -42,7 +42,7 @@ def render(result: Result, lang: str | None = None) -> str:
         .render(
             say=say,
             result=result,
-            checks=checks(result.findings, say),
+            checks=checks(result.findings, say, general_hints(result, say)),
             data=data_section(result, say),
             chapters=list(_chapters(result, say)),
             repeat=repeat_section(result, say),
@@ -58,7 +58,7 @@ def _chapters(result: Result, say: Voice) -> Iterator[Chapter]:
     """Once the file is full, further parts get only their verdict."""
     room, template = BYTES_FOR_PARTS, _templates().get_template("sections.html")
     for number, name in enumerate(result.parts):
-        subject = Subject(result, name, say)
+        subject = Subject(result, name, say, len(result.parts))
         sections = part_sections(subject) if room > 0 else []
         html = template.render(say=say, sections=sections, suffix=f"-{number + 1}" * (number > 0))
         room -= len(html.encode(errors="replace"))
@@ -81,7 +81,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "clip": clip,
         "options": _options,
-        "paired": _paired,
+        "rows": _rows,
         "kind": lambda block: type(block).__name__,
     }
     return templates
@@ -98,13 +98,11 @@ def _options(text: str) -> Markup:
     )
 
 
-def _paired(blocks: Sequence[Block]) -> Iterator[Block]:
-    """Half-width cards stand in pairs. One that is left over takes the whole width."""
-    for is_half, run in groupby(blocks, lambda block: not getattr(block, "wide", True)):
-        *others, last = run
-        yield from others
-        is_alone = is_half and len(others) % 2 == 0
-        yield replace(last, wide=True) if is_alone and isinstance(last, Figure | Listing) else last
+def _rows(blocks: Sequence[Block]) -> Iterator[list[Block]]:
+    """Half-width cards in pairs. Browsers break one long grid badly across pages."""
+    for is_wide, run in groupby(blocks, lambda block: getattr(block, "wide", True)):
+        own, size = list(run), 1 if is_wide else 2
+        yield from (own[at : at + size] for at in range(0, len(own), size))
 
 
 @cache

@@ -1,7 +1,7 @@
 """The first screen: four questions, answered in plain words."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,12 +10,15 @@ from tabgauge.analysis.scores import Score
 from tabgauge.core.findings import Finding
 from tabgauge.report.blocks import Remark, Subject
 from tabgauge.report.wording import METRICS, Voice, claimed, clip, names, percent, rough, score
+from tabgauge.study.result import Result
 
 Tone = Literal["good", "fair", "poor"]
 
 DRIVERS, FIRST_CHECKS = 5, 3
 # Below this R², most of the variation is left unexplained.
 WEAK = 0.5
+# Under a log, a typical miss by this factor earns no tick, however wide the target ranges.
+FAR = 2.0
 # The score is called rough if the top of its error's range is this many times the bottom.
 LOOSE = 1.6
 # These findings say that the score, or the intervals, may not hold on new rows.
@@ -75,7 +78,7 @@ def verdict(subject: Subject) -> Verdict:
         Answer(*_trust(subject, findings), list(_grounds(subject))),
         _driven_by(subject, drivers),
         drivers,
-        checks(own, subject.say, list(_hints(subject))),
+        checks(own, subject.say, [*_hints(subject), *general_hints(subject.result, subject.say)]),
     )
 
 
@@ -84,25 +87,26 @@ def remark(finding: Finding, say: Voice) -> Remark:
     return Remark(text, finding.level == "warning", clip(finding.part or ""))
 
 
-def checks(findings: Sequence[Finding], say: Voice, hints: Sequence[str] = ()) -> Checks:
+def checks(findings: Sequence[Finding], say: Voice, hints: Iterable[str]) -> Checks:
     """Findings come first, and hints take what room is left."""
     warnings = sum(finding.level == "warning" for finding in findings)
     first = [remark(finding, say) for finding in findings[:FIRST_CHECKS]]
-    first += [Remark(hint, False) for hint in (*hints, _timing(say))]
+    first += [Remark(hint, False) for hint in hints]
     if warnings:
         things = "One thing needs" if warnings == 1 else f"{warnings} things need"
         headline = say(f"{things} your attention.", f"확인이 필요한 사항이 {warnings}건 있습니다.")
     else:
-        headline = say("No warnings, only notes.", "경고는 없고 참고 사항만 있습니다.")
+        headline = say("No warnings.", "경고 사항은 없습니다.")
     more = len(findings[FIRST_CHECKS:])
     return Checks(headline, "fair" if warnings else "good", first[:FIRST_CHECKS], more)
 
 
-def _timing(say: Voice) -> str:
-    return say(
-        "Make sure that every input is known at the moment you need the prediction.",
-        "예측이 필요한 시점에 모든 입력값을 알 수 있는지 확인하세요.",
-    )
+def general_hints(result: Result, say: Voice) -> Iterator[str]:
+    if any(column.role == "input" for column in result.columns):
+        yield say(
+            "Make sure that every input is known at the moment you need the prediction.",
+            "예측이 필요한 시점에 모든 입력값을 알 수 있는지 확인하세요.",
+        )
 
 
 def _hints(subject: Subject) -> Iterator[str]:
@@ -129,7 +133,8 @@ def _quality(subject: Subject) -> Answer:
     say, part, target = subject.say, subject.part, subject.target
     r2, error = part.metrics["r2"] or 0.0, part.metrics[subject.error] or 0.0
     saved = 1 - error / (getattr(part.baseline, subject.error) or math.inf)
-    tone: Tone = "good" if (1 - (1 - saved) ** 2 if part.log else r2) >= WEAK else "fair"
+    is_good = 1 - (1 - saved) ** 2 >= WEAK and error < math.log(FAR) if part.log else r2 >= WEAK
+    tone: Tone = "good" if is_good else "fair"
     if not part.beats_baseline:
         tone = "poor"
         headline = say(

@@ -75,6 +75,9 @@ def _facts(result: Result, say: Voice) -> Facts:
         (say("Columns left out", "제외한 열"), f"{left_out:,}"),
         (say("Empty cells", "결측 셀"), f"{sum(column.gaps for column in result.columns):,}"),
     ]
+    if codes := [part.recipes.totals.codes for part in result.parts.values() if part.recipes]:
+        at_least = say("at least ", "최소 ") * (len(codes) > 1)
+        pairs.insert(2, (say("Ingredients", "원료"), f"{at_least}{max(codes):,}"))
     reading = result.reading
     marks = {
         "\t": say("tab", "탭"),
@@ -86,7 +89,13 @@ def _facts(result: Result, say: Voice) -> Facts:
         "Encoding|Separator|Decimal mark|Date order|Header row",
         "인코딩|구분자|소수점|날짜 순서|머리글 행",
     )
-    how = reading.encoding, reading.delimiter, reading.decimal, reading.dates, reading.header_row
+    how = (
+        (reading.encoding or "").replace("_", "-"),
+        reading.delimiter,
+        reading.decimal,
+        reading.dates,
+        reading.header_row,
+    )
     pairs += [(label, marks.get(str(v), str(v))) for label, v in zip(labels, how, strict=True) if v]
     return Facts(pairs)
 

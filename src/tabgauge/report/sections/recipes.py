@@ -55,7 +55,9 @@ def _totals(subject: Subject, found: RecipeSummary) -> Facts:
     counts = totals.recipes, totals.compositions, totals.codes, totals.codes_used_once
     values = [
         *(f"{count:,}" for count in counts),
-        say(f"{fewest} to {most}, usually {median}", f"{fewest} ~ {most}개, 보통 {median}개"),
+        say(f"{fewest} to {most}, usually {median}", f"{fewest} ~ {most}개, 보통 {median}개")
+        if fewest < most
+        else str(most),
         clip(totals.filler or say("none", "없음")),
     ]
     return Facts(list(zip(labels, values, strict=True)))
@@ -94,6 +96,7 @@ def _batches(subject: Subject, found: Batches) -> Figure:
             draw.compact(entry.shares[side] for entry in entries),
             range(len(entries)),
             {"color": draw.SERIES[side], "size": 9, "symbol": ("circle", "diamond-open")[side]},
+            cliponaxis=False,
             name=draw.plain(f"{batch} ({found.recipes[side]:,})"),
             **draw.hover(codes, (percent(entry.shares[side]) for entry in entries)),
         )

@@ -125,5 +125,5 @@ def _chart(
     x = draw.axis(
         subject.target, range=[min(totals) - reach / 15, max(totals) + reach / 4], nticks=4
     )
-    layout = {"hovermode": False, "margin": {"r": 30}}
+    layout = {"hovermode": False, "margin": {"r": 6 * max(map(len, texts), default=0)}}
     return draw.ranked([path, steps, amounts, ends], labels, x, most=35, **layout)
