@@ -110,7 +110,8 @@ def test_the_waterfall_follows_the_picked_row(plain, simple):
     (page, log), (frame, run) = plain, simple
     figure = page.locator("figure", has_text="How one prediction adds up")
     chart = show(page, figure)
-    for row in (0, 57):
+    explained = run.parts["all"].explanations.shap.rows
+    for row in (explained[0].row, explained[-1].row):
         # A spreadsheet counts from 1, and its first row holds the names.
         figure.locator("select").select_option(label=f"Row {row + 2}: actual {frame.y[row]:.2f}")
         expected = f"{run.predict(frame.iloc[[row]]).prediction.item():.2f}"

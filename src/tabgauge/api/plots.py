@@ -11,7 +11,7 @@ from tabgauge.report.blocks import Figure, Subject
 from tabgauge.report.drawing import GREY, THEME, plain
 from tabgauge.report.sections import dependence, errors, importance, shap, waterfall
 from tabgauge.report.sections.importance import BARS
-from tabgauge.report.sections.recipes import trace
+from tabgauge.report.sections.traces import trace
 from tabgauge.report.wording import Voice
 from tabgauge.study.predictions import explain_rows
 from tabgauge.study.predictor import Routed

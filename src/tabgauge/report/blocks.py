@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from tabgauge.analysis.residuals import RowName
 from tabgauge.report import wording
@@ -11,6 +11,8 @@ from tabgauge.study.result import Part, Result
 
 Chart = dict[str, Any]
 """A Plotly figure as plain data and layout."""
+
+Tone = Literal["good", "fair", "poor"]
 
 # Up to this many parts are shown in full. More of them share the same room.
 PARTS_IN_FULL = 3
@@ -105,6 +107,13 @@ class Remarks:
 
 
 Block = Figure | Listing | Facts | Caution | Heading | Code | Remarks
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    tone: Tone
+    lines: list[str]
 
 
 @dataclass(frozen=True)

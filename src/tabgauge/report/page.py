@@ -17,7 +17,8 @@ from tabgauge.core.text import inert
 from tabgauge.report.blocks import Block, Section, Subject
 from tabgauge.report.drawing import FONT, THEME
 from tabgauge.report.sections import data_section, part_sections, repeat_section
-from tabgauge.report.verdict import Verdict, checks, general_hints, verdict
+from tabgauge.report.verdict import Verdict, verdict
+from tabgauge.report.verdict.checks import run_checks
 from tabgauge.report.wording import Voice, clip
 from tabgauge.study.result import Result
 
@@ -42,7 +43,7 @@ def render(result: Result, lang: str | None = None) -> str:
         .render(
             say=say,
             result=result,
-            checks=checks(result.findings, say, general_hints(result, say)),
+            checks=run_checks(result, say),
             data=data_section(result, say),
             chapters=list(_chapters(result, say)),
             repeat=repeat_section(result, say),

@@ -2,13 +2,14 @@
 
 from tabgauge.report.blocks import Section, Subject
 from tabgauge.report.sections.candidates import candidates_section
-from tabgauge.report.sections.data import data_section, repeat_section
+from tabgauge.report.sections.data import data_section
 from tabgauge.report.sections.errors import errors_section
 from tabgauge.report.sections.explanations import explanations_section
 from tabgauge.report.sections.grades import grades_section
 from tabgauge.report.sections.intervals import intervals_section
 from tabgauge.report.sections.networks import networks_section
 from tabgauge.report.sections.recipes import recipes_section
+from tabgauge.report.sections.repeat import repeat_section
 from tabgauge.report.sections.selection import selection_section
 
 __all__ = ["data_section", "part_sections", "repeat_section"]

@@ -1,11 +1,10 @@
-"""The table as it was read, and how to run it again."""
+"""The table as it was read."""
 
 from collections import Counter
 
 from tabgauge.report.blocks import (
     Block,
     Cell,
-    Code,
     Facts,
     Listing,
     Remark,
@@ -13,7 +12,7 @@ from tabgauge.report.blocks import (
     Section,
     Table,
 )
-from tabgauge.report.verdict import FIRST_CHECKS, remark
+from tabgauge.report.verdict.checks import FIRST_CHECKS, remark
 from tabgauge.report.wording import Voice, clip, spread_of
 from tabgauge.study.result import Column, Result
 
@@ -139,31 +138,3 @@ def _values(column: Column, say: Voice) -> str:
         return texts[0] if texts[0] == texts[1] else say.span(*texts)
     more = column.categories - len(texts)
     return ", ".join(texts) + f" (+{more:,})" * (more > 0)
-
-
-def repeat_section(result: Result, say: Voice) -> Section:
-    has_recipes = any(part.recipes for part in result.parts.values())
-    new = "--recipes NEW_LINES.csv" if has_recipes and "recipes = " in result.study else "NEW.csv"
-    table = "" if result.study.startswith("table = ") else "TABLE "
-    commands = [
-        say("# Repeat this run", "# 같은 분석 다시 실행"),
-        f"tabgauge fit {table}--study RUN/study.toml",
-        say("\n# Predict new rows, with intervals", "\n# 새 행의 예측값과 구간"),
-        f"tabgauge predict RUN {new}",
-        say("\n# Explain each of their predictions", "\n# 각 예측의 열별 기여도"),
-        f"tabgauge explain RUN {new}",
-    ]
-    return Section(
-        "repeat",
-        say("Repeat", "재현"),
-        say(
-            f"With the same table and tabgauge {result.version}, the study file gives the same result. "
-            "RUN stands for the folder that this report was saved in.",
-            f"같은 표와 같은 버전(tabgauge {result.version})에서 스터디 파일을 실행하면 같은 결과가 "
-            "나옵니다. RUN은 이 보고서가 저장된 폴더입니다.",
-        ),
-        [
-            Code(say("Commands", "명령"), "\n".join(commands)),
-            Code("study.toml", clip(result.study.strip(), 6_000)),
-        ],
-    )

@@ -1,0 +1,86 @@
+"""Can I trust that figure?"""
+
+from collections.abc import Iterator
+
+from tabgauge.report.blocks import Answer, Subject, Tone
+from tabgauge.report.wording import METRICS, claimed, names, percent, rough, score
+
+# The score is called rough if the top of its error's range is this many times the bottom.
+LOOSE = 1.6
+# These findings say that the score, or the intervals, may not hold on new rows.
+DOUBTS = ("ordered-rows", "neighbouring-errors", "low-coverage", "too-few-rows-for-interval")
+
+
+def can_trust(subject: Subject) -> Answer:
+    return Answer(*_headline(subject), list(_grounds(subject)))
+
+
+def _headline(subject: Subject) -> tuple[str, Tone]:
+    say, part = subject.say, subject.part
+    low, high = part.ranges[subject.error]
+    codes = {f.code for f in subject.result.findings if f.part in (None, subject.name)}
+    for without in part.without:
+        if without.reason == "possible-leak":
+            columns = names(without.columns, 2)
+            return say(
+                f"Only if {columns} is known in advance.",
+                f"{columns} 값을 미리 알 수 있을 때만 믿을 수 있습니다.",
+            ), "poor"
+    if not part.beats_baseline:
+        return say(
+            "The test was fair, but do not rely on this model.",
+            "평가는 공정했지만, 이 모델에 의존해서는 안 됩니다.",
+        ), "poor"
+    if high > LOOSE * low:
+        return say(
+            "Only roughly: other rows could score quite differently.",
+            "대략적인 수치입니다. 행이 바뀌면 꽤 달라질 수 있습니다.",
+        ), "fair"
+    if codes.intersection(DOUBTS):
+        return say(
+            "With care: see what to check.", "주의가 필요합니다. 확인할 사항을 보세요."
+        ), "fair"
+    if part.split.rule == "time":
+        return say(
+            "Yes, as long as the process stays as it was.",
+            "네, 공정이 지금과 같다면 믿을 수 있습니다.",
+        ), "good"
+    return say(
+        "Yes, for new rows that resemble these.",
+        "네, 이 데이터와 비슷한 행이라면 믿을 수 있습니다.",
+    ), "good"
+
+
+def _grounds(subject: Subject) -> Iterator[str]:
+    say, part = subject.say, subject.part
+    rows, split = f"{part.scored_rows:,}", say.split(part.split)
+    yield say(
+        f"It was measured on {rows} rows, each hidden from the model that predicted it ({split}).",
+        f"모델이 학습 때 보지 못한 {rows}개 행으로 측정했습니다({split}).",
+    )
+    metric = "rmse_log" if part.log else "r2"
+    low, high = (score(metric, end) for end in part.ranges[metric])
+    yield say(
+        f"With another sample of rows, {METRICS[metric]} would likely lie between {low} and {high}.",
+        f"표본이 달라져도 {METRICS[metric]} 값은 대체로 {low} ~ {high} 사이일 것입니다.",
+    )
+    if part.shuffled:
+        # Forward folds never score the first rows, so only R² compares.
+        other = score("r2", part.shuffled.r2)
+        yield say(
+            f"Shuffled folds, which ignore the order of the rows, would claim an R² of {other}.",
+            f"행의 순서를 무시하고 섞어서 평가했다면 R² 값은 {other}입니다.",
+        )
+    level, covered = claimed(subject.result.coverage), part.metrics["coverage"]
+    if covered is None:
+        yield say(
+            f"There were too few rows to test the {level} intervals.",
+            f"행이 부족해 {level} 예측 구간은 검증하지 못했습니다.",
+        )
+    else:
+        width = rough(part.metrics["width"] or 0.0)
+        yield say(
+            f"Its {level} intervals held the actual value in {percent(covered)} of those rows, "
+            f"and were {width} wide on average.",
+            f"{level} 예측 구간은 실제값의 {percent(covered)}를 포함했고, 평균 폭은 {width}입니다.",
+        )
