@@ -12,7 +12,7 @@ from scipy.stats import norm
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import train_test_split
 
-from tabgauge.study.network_estimators import MlpRegressor
+from tabgauge import MlpRegressor
 
 HERE = Path(__file__).parent
 SETTINGS = tomllib.loads((HERE / "reference_network.toml").read_text())["settings"]["mlp"]

@@ -11,8 +11,26 @@ if TYPE_CHECKING:
     from tabgauge.api.fitting import fit
     from tabgauge.api.run import Run, load
     from tabgauge.study.estimator import Regressor
+    from tabgauge.study.network_estimators import (
+        MlpRegressor,
+        TabNetRegressor,
+        TransformerRegressor,
+        WideDeepRegressor,
+    )
 
-__all__ = ["InputError", "Regressor", "Run", "check", "design", "fit", "load"]
+__all__ = [
+    "InputError",
+    "MlpRegressor",
+    "Regressor",
+    "Run",
+    "TabNetRegressor",
+    "TransformerRegressor",
+    "WideDeepRegressor",
+    "check",
+    "design",
+    "fit",
+    "load",
+]
 
 # Imported on first use, so that `tabgauge --help` does not wait for pandas.
 _HOMES = {
@@ -22,6 +40,10 @@ _HOMES = {
     "load": "api.run",
     "Run": "api.run",
     "Regressor": "study.estimator",
+    "MlpRegressor": "study.network_estimators",
+    "TabNetRegressor": "study.network_estimators",
+    "TransformerRegressor": "study.network_estimators",
+    "WideDeepRegressor": "study.network_estimators",
 }
 
 
