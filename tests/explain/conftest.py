@@ -37,7 +37,16 @@ SETTINGS = {
     "xgboost": {"rounds": 15},
     "catboost": {"rounds": 15},
 }
-FAMILIES = [*SETTINGS, "foreign", "opaque", "log", "nest"]
+FAMILIES = [
+    *SETTINGS,
+    "ridge in pieces",
+    "gp in pieces",
+    "foreign",
+    "opaque",
+    "log",
+    "log of gp",
+    "nest",
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +91,11 @@ def fitted(family):
     data, context = mixed(), Context()
     if family in SETTINGS:
         return create(family, SETTINGS[family]).fit(data, context)
+    if family.endswith(" in pieces"):
+        name = family.removesuffix(" in pieces")
+        return create(name, SETTINGS[name] | {"pieces": 4}).fit(data, context)
+    if family == "log of gp":
+        return LogTarget(create("gp", SETTINGS["gp"] | {"pieces": 3}), 1.1).fit(data, context)
     if family == "foreign":
         from sklearn.neighbors import KNeighborsRegressor
 
@@ -93,7 +107,7 @@ def fitted(family):
     if family == "log":
         return LogTarget(create("lightgbm", {"rounds": 25}), 1.1).fit(data, context)
     narrow = create("extra_trees", {"trees": 4}).fit(data.select(["gappy", "온도"]), context)
-    inner = blend((0.5, fitted("gp")), (0.3, fitted("ridge")), (0.2, narrow))
+    inner = blend((0.5, fitted("gp")), (0.3, fitted("ridge in pieces")), (0.2, narrow))
     return Wrapper(blend((0.6, inner), (0.3, fitted("log")), (0.1, fitted("opaque"))))
 
 

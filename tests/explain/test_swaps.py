@@ -40,6 +40,26 @@ def test_dense_rows(model, data, kind):
     np.testing.assert_allclose(predicted, by_hand(model, data.inputs, swaps), rtol=1e-10)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        "ridge in pieces",
+        "gp in pieces",
+        "log of gp",
+        "log",
+        "pls",
+        "svr",
+        "extra_trees",
+        "catboost",
+    ],
+    indirect=True,
+)
+def test_default_members_never_build_the_swapped_rows(model, data, monkeypatch):
+    swaps = swaps_of("groups", *data.inputs.values.shape)
+    monkeypatch.delattr(Swaps, "apply")
+    assert probe(model, data.inputs).changes(swaps).any()
+
+
 @pytest.mark.parametrize("kind", ["singles", "groups", "walks"])
 def test_sparse_rows(recipes, kind):
     data, model = recipes

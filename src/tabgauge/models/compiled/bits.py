@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numba.extending import intrinsic
 
 from tabgauge.core.inputs import Ints
+from tabgauge.models.compiled.jit import inner
 
 WORD = 64
 NONE, ONE = np.uint64(0), np.uint64(1)
@@ -20,22 +20,22 @@ def _count_bits(_: Any, bits: Any) -> Any:
 count_bits: Any = intrinsic(_count_bits)
 
 
-@njit
+@inner
 def lowest_bit(bits: np.uint64) -> np.uint64:
     return count_bits((bits - ONE) & ~bits)
 
 
-@njit
+@inner
 def first_bits(count: int) -> np.uint64:
     return ~NONE >> np.uint64(WORD - count)
 
 
-@njit
+@inner
 def bit(is_set: Any, place: int) -> np.uint64:
     return np.uint64(is_set) << np.uint64(place)
 
 
-@njit
+@inner
 def append(found: Ints, chosen: np.uint64, queue: Ints, end: int) -> int:
     """Copy the chosen entries to the queue, and return its new end.
 

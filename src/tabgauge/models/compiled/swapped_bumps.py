@@ -1,11 +1,12 @@
 """Swap columns of a row, and update its squared distances to the centres of a kernel model."""
 
 import math
+from functools import partial
 
 import numpy as np
-from numba import njit
 
 from tabgauge.core.inputs import Floats
+from tabgauge.models.compiled.jit import inner, loop
 from tabgauge.models.compiled.swapped_trees import SwapArrays
 
 # The Taylor series of exp(-x / 64), highest power first.
@@ -13,7 +14,7 @@ SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(9, 
 FARTHEST = 50.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@partial(loop, fastmath=True)
 def bump_changes(
     x: Floats, swaps: SwapArrays, squares: Floats, across: Floats, heights: Floats, is_matern: bool
 ) -> Floats:
@@ -45,7 +46,7 @@ def bump_changes(
     return changes
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@partial(inner, fastmath=True)
 def _total(squares: Floats, heights: Floats, is_matern: bool) -> float:
     """As `kernels.bump(shape, squares) @ heights`, in one pass."""
     total = 0.0
@@ -59,7 +60,7 @@ def _total(squares: Floats, heights: Floats, is_matern: bool) -> float:
     return total
 
 
-@njit(fastmath=True)
+@partial(inner, fastmath=True)
 def _decay(x: float) -> float:
     """exp(-x) to within 1e-14. A call to the library's would keep the loop from using vectors."""
     x, root = min(x, FARTHEST), 0.0

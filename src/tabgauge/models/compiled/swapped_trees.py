@@ -1,10 +1,10 @@
 """Swap any columns of a row, and walk again only the trees whose path asked about them."""
 
 import numpy as np
-from numba import njit
 
 from tabgauge.core.inputs import Bools, Floats, Ints
 from tabgauge.models.compiled.bits import NONE, WORD, append, bit
+from tabgauge.models.compiled.jit import inner, loop
 
 Nodes = tuple[Ints, Ints, Floats, Bools, Floats]
 """The children, column, threshold, gap_goes_right and value of `Trees`."""
@@ -12,12 +12,12 @@ SwapArrays = tuple[Ints, Ints, Ints, Ints, Ints, Ints]
 """The row, donor, start, resumes, stop and columns of `Swaps`."""
 
 
-@njit(inline="always")
+@inner
 def goes_right(cell: float, threshold: float, gap_goes_right: bool) -> np.uint32:
     return np.uint32((cell > threshold) | ((cell != cell) & gap_goes_right))
 
 
-@njit(cache=True, nogil=True)
+@loop
 def tree_changes(
     x: Floats, swaps: SwapArrays, roots: Ints, nodes: Nodes, users: tuple[Ints, Ints]
 ) -> Floats:
@@ -61,7 +61,7 @@ def tree_changes(
     return changes
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _descend(
     cells: Floats, nodes: Nodes, waiting: Ints, count: int, at: Ints, asked: Ints
 ) -> float:

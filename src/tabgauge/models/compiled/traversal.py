@@ -1,15 +1,15 @@
 """Walk rows down trees."""
 
 import numpy as np
-from numba import njit
 
 from tabgauge.core.inputs import Bools, Floats, Ints
+from tabgauge.models.compiled.jit import loop
 
 # Rows descend side by side, so that the processor overlaps their memory reads.
 BLOCK = 64
 
 
-@njit(cache=True, nogil=True)
+@loop
 def sum_leaves(
     x: Floats,
     roots: Ints,

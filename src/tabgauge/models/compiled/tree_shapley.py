@@ -7,14 +7,14 @@ p! (q-1)! / (p+q)!. Sets of rows are the bits of one word, and rows that fail al
 """
 
 import numpy as np
-from numba import njit
 
 from tabgauge.core.inputs import Floats, Ints
 from tabgauge.models.compiled.bits import NONE, ONE, bit, count_bits, first_bits, lowest_bit
+from tabgauge.models.compiled.jit import inner, loop
 from tabgauge.models.compiled.swapped_trees import Nodes, goes_right
 
 
-@njit(cache=True, nogil=True)
+@loop
 def leaf_shares(
     rows: Floats, others: Floats, nodes: Nodes, parent: Ints, source: Ints, values: Floats
 ) -> None:
@@ -24,10 +24,13 @@ def leaf_shares(
     """
     children, column, _, _, value = nodes
     all_rows, all_others = first_bits(rows.shape[1]), first_bits(others.shape[1])
-    rows_right, others_right = _going_right(rows, nodes), _going_right(others, nodes)
+    rows_right, others_right = np.empty(len(value), np.uint64), np.empty(len(value), np.uint64)
+    _going_right(rows, nodes, rows_right)
+    _going_right(others, nodes, others_right)
     width = values.shape[1]
     # Per input column on the way to the leaf: which it is, and who fails it.
-    asked, place = np.zeros(width, np.int64), np.zeros(width, np.int64)
+    asked, place = np.empty(width, np.uint64), np.empty(width, np.uint64)
+    place[:] = 0
     rows_fail, others_fail = np.empty(width, np.uint64), np.empty(width, np.uint64)
     failing, shares = np.empty(width + 2, np.uint64), np.empty(width)
     chance: Floats = np.empty((0, 0))
@@ -37,15 +40,17 @@ def leaf_shares(
         count, child = 0, np.uint32(leaf)
         while parent[child] != child:
             above = parent[child]
-            j, flip = source[column[above]], NONE - np.uint64(children[above, 1] == child)
-            if place[j] >= count or asked[place[j]] != j:
+            j = np.uint64(source[column[above]])
+            flip = NONE - np.uint64(children[above, 1] == child)
+            if place[j] >= np.uint64(count) or asked[place[j]] != j:
                 place[j], asked[count], rows_fail[count], others_fail[count] = count, j, NONE, NONE
                 count += 1
             rows_fail[place[j]] |= (rows_right[above] ^ flip) & all_rows
             others_fail[place[j]] |= (others_right[above] ^ flip) & all_others
             child = above
         if count >= len(chance):
-            chance = _chances(2 * count + 1)
+            chance = np.empty((2 * count + 1, 2 * count + 1))
+            _fill_chances(chance)
 
         # failing[p] is the background rows that fail p columns.
         failing[0], most, left = all_others, 0, all_rows
@@ -81,7 +86,7 @@ def leaf_shares(
             while alike:
                 own = values[lowest_bit(alike)]
                 for k in range(count):
-                    own[np.uint64(asked[k])] += shares[k]
+                    own[asked[k]] += shares[k]
                 alike &= alike - ONE
 
 
@@ -93,25 +98,22 @@ def parents(children: Ints) -> Ints:
     return parent
 
 
-@njit(cache=True, nogil=True)
-def _going_right(across: Floats, nodes: Nodes) -> Ints:
+@inner
+def _going_right(across: Floats, nodes: Nodes, sets: Ints) -> None:
     children, column, threshold, gap, _ = nodes
-    sets = np.empty(len(column), np.uint64)
     for node in range(len(column)):
         if children[node, 0] != node:
             cells, bits = across[column[node]], NONE
             for i in range(len(cells)):
                 bits |= bit(goes_right(cells[i], threshold[node], gap[node]), i)
             sets[node] = bits
-    return sets
 
 
-@njit(cache=True, nogil=True)
-def _chances(size: int) -> Floats:
+@inner
+def _fill_chances(chance: Floats) -> None:
     """[a, b] is a! b! / (a + b + 1)!."""
-    chance = np.empty((size, size))
+    size = len(chance)
     for a in range(size):
         chance[a, 0] = 1 / (a + 1)
         for b in range(1, size):
             chance[a, b] = chance[a, b - 1] * b / (a + b + 1)
-    return chance

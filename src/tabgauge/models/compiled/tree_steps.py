@@ -7,10 +7,10 @@ are numbered by stair, and all columns' stairs stand in one line.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
 from tabgauge.core.inputs import Bools, Floats, Ints
 from tabgauge.models.compiled.bits import NONE, ONE, WORD, append, bit, first_bits
+from tabgauge.models.compiled.jit import inner, loop
 from tabgauge.models.compiled.swapped_trees import Nodes, SwapArrays, goes_right
 
 # What is known of the branch into a node: its tree, its column, and the stairs that get there.
@@ -18,7 +18,7 @@ TREE, COLUMN, LOW, HIGH, GAP = range(5)
 HALF = np.uint64(32)
 
 
-@njit(cache=True, nogil=True)
+@loop
 def number_stairs(x: Floats, ordered: Floats, roots: Ints, nodes: Nodes) -> tuple[Ints, Ints, int]:
     """Each cell's stair, each node's branch, and the count of stairs.
 
@@ -77,7 +77,7 @@ def number_stairs(x: Floats, ordered: Floats, roots: Ints, nodes: Nodes) -> tupl
     return cells, branch, count + 1
 
 
-@njit(cache=True, nogil=True)
+@loop
 def stair_changes(
     x: Floats, swaps: SwapArrays, roots: Ints, nodes: Nodes, stairs: tuple[Ints, Ints, int]
 ) -> Floats:
@@ -98,12 +98,13 @@ def stair_changes(
     changes, heights = np.empty(len(row)), np.empty(count)
     # No node is reached twice for one row, so this is room enough.
     queue, work = np.empty(len(branch), np.uint64), np.empty(len(branch), np.uint64)
+    room = queue, work, np.empty(3 * WORD, np.uint64), np.empty(len(roots))
     first = 0
     while first < len(row):
         last = first
         while last < len(row) and row[last] == row[first]:
             last += 1
-        _climb(x[row[first]], roots, nodes, branch, is_tried, queue, work, heights)
+        _climb(x[row[first]], roots, nodes, branch, is_tried, room, heights)
         for i in range(first, last):
             j = columns[start[i]]
             changes[i] = heights[cells[donor[i], j]] - heights[cells[row[i], j]]
@@ -111,15 +112,14 @@ def stair_changes(
     return changes
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _climb(
     cells: Floats,
     roots: Ints,
     nodes: Nodes,
     branch: Ints,
     is_tried: Bools,
-    queue: Ints,
-    work: Ints,
+    room: tuple[Ints, Ints, Ints, Floats],
     heights: Floats,
 ) -> None:
     """Set one row's `heights`, which are right for its own stairs and for those that are tried.
@@ -128,8 +128,8 @@ def _climb(
     node in its lower half.
     """
     children, column, threshold, gap, value = nodes
-    plain, found = np.empty(len(roots)), np.empty((3, WORD), np.uint64)
-    ahead, aside, ends = found[0], found[1], found[2]
+    queue, work, found, plain = room
+    ahead, aside, ends = found[:WORD], found[WORD : 2 * WORD], found[2 * WORD :]
 
     def fork(node: Any) -> Any:
         side = goes_right(cells[column[node]], threshold[node], gap[node])
@@ -186,7 +186,7 @@ def _climb(
         heights[stair] = height
 
 
-@njit(inline="always")
+@inner
 def _count_at_most(ascending: Floats, value: float) -> int:
     """Gaps stand last, and are never counted."""
     low, size = 0, len(ascending)
