@@ -64,6 +64,8 @@ class Predictor(Stored):
     coverage: float
     recipe_columns: tuple[str, ...]
     seed: int
+    recipe_total: float | None = None
+    """What the training amounts added up to, which settles the amount of a `q.s.`"""
 
     @classmethod
     def of(cls, study: Study, prepared: Prepared, parts: dict[str, PartModel]) -> "Predictor":
@@ -81,6 +83,7 @@ class Predictor(Stored):
             study.coverage,
             study.recipe_columns,
             study.seed,
+            prepared.recipe_total,
         )
 
     @cached_property
@@ -103,10 +106,11 @@ class Predictor(Stored):
         recipes = read_recipes(
             source,
             lines,
-            mixture=self.ingredients if lines is None else (),
+            mixture=self.ingredients,
             roles=self.recipe_columns,
             reading=reading,
             predicting=True,
+            total=self.recipe_total,
             **self._options,
         )
         return Rows(recipes.table, recipes.amounts, recipes.id_column, recipes.warnings)

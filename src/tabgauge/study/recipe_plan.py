@@ -39,7 +39,8 @@ def recipe_candidates(
         chosen["svr"] = Svr()
         chosen["extra_trees"] = ExtraTrees(trees=round(60 / pace), column_share=0.33)
     if is_long_tailed and not is_short:
-        return chosen
+        # A rare code has few distinct amounts, and a deep tree leaves it no rows to split.
+        return chosen | {"lightgbm": replace(booster, depth=4, bins=31)}
     if not is_quick:
         chosen["gp"] = Gp(search_rows=round(500 / pace**0.7), exact_rows=round(3_000 / pace))
     if not is_short:

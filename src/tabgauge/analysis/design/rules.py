@@ -100,10 +100,18 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _read_prices(file: Path) -> dict[str, float]:
-    """Codes in the first column, and prices in the only numeric one after it."""
-    key = read_table(file).frame.columns[0]
+    """Codes in the first column that is not the prices, which are the only other numeric one."""
+    found = read_table(file).frame.dropna(axis=1, how="all")
+    numbers = found.select_dtypes("number").columns
+    keys = found.columns.drop(numbers) if len(numbers) == 1 else found.columns
+    if found.shape[1] < 2:
+        raise InputError(
+            f"{file.name} needs a column of codes and one of prices, but has values only in "
+            f"{quoted(found.columns)}."
+        )
+    key = keys[0]
     frame = read_table(file, kinds={key: "category"}).frame.set_index(key)
-    numeric = frame.select_dtypes("number")
+    numeric = frame.select_dtypes("number").dropna(axis=1, how="all")
     if numeric.shape[1] != 1:
         raise InputError(
             f"{file.name} needs the codes in its first column and one numeric column of prices, "

@@ -202,9 +202,8 @@ class Space:
         largest = optional[np.argsort(-high[optional], kind="stable")]
         fullest = np.append(needed, largest[: self.sizes[1] - len(needed)])
         if high[fullest].sum() < 100 - 1e-9:
-            left = f"with at most {self.sizes[1]} ingredients, " * (
-                len(fullest) < self.is_open.sum()
-            )
+            is_capped = len(fullest) < self.is_open.sum()
+            left = f"with at most {self.sizes[1]} ingredients, " if is_capped else ""
             lost = [a.book.filler for a in self.aims if a.book.filler in self.wishes.banned]
             left += f"without the filler {lost[0]!r}, " if lost else ""
             raise conflict(

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tabgauge.core.errors import InputError
-from tabgauge.tables import read_table
+from tabgauge.tables import read_table, unified
 from tabgauge.tables.names import quoted
 from tabgauge.tables.recipes.reading import CLASH_SUFFIX, known_spelling
 from tabgauge.tables.table import Reading, Source
@@ -20,25 +20,25 @@ Ingredients = tuple[tuple[str, tuple[float, ...]], ...]
 def read_ingredients(
     source: Source, reading: Reading, codes: Sequence[str], columns: Collection[str]
 ) -> Ingredients:
-    """The first column holds the codes. Others hold numeric properties or names of families.
+    """One column holds the codes. Others hold numeric properties or names of families.
 
     `codes` are those of the recipes, and `columns` the names that a code must not take.
     """
     table = read_table(source, reading)
-    key = table.frame.columns[0]
-    frame = read_table(source, reading, kinds={key: "category"}).frame
-    frame = frame.dropna(subset=key)
+    as_text = read_table(source, reading, kinds=dict.fromkeys(table.frame, "category")).frame
+    key = max(as_text, key=lambda name: len(known_spelling(as_text[name].dropna(), codes)))
+    frame = unified(table).frame.assign(**{key: as_text[key]}).dropna(subset=key)
     names = [code + CLASH_SUFFIX if code in columns else code for code in frame[key]]
     if not (spelling := known_spelling(names, codes)):
         raise InputError(
-            f"{table.name} lists none of the recipes' codes, such as {quoted(codes, 3)}, in its "
-            f"first column, which has {quoted(frame[key], 3)}."
+            f"{table.name} lists none of the recipes' codes, such as {quoted(codes, 3)}, in any "
+            f"of its columns {quoted(frame, 12)}."
         )
     frame[key] = [spelling.get(name, name) for name in names]
     frame = frame.drop_duplicates().set_index(key)
     if frame.index.has_duplicates:
         raise InputError(
-            f"{table.name} needs one row per ingredient, with its code in the first column, but "
+            f"{table.name} needs one row per ingredient, but "
             f"has several for {quoted(frame.index[frame.index.duplicated()].unique())}."
         )
     traits: dict[str, pd.Series] = {}

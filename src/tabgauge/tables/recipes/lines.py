@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from tabgauge.core.errors import InputError
-from tabgauge.tables import read_table
+from tabgauge.core.findings import Finding
+from tabgauge.tables import read_table, unified
 from tabgauge.tables.names import expand_columns, match_columns, quoted
 from tabgauge.tables.recipes.amounts import TOTALS, Cells, is_near
 from tabgauge.tables.table import Kinds, Reading, Source, Table
@@ -36,6 +37,7 @@ class Lines:
     cells: Cells
     count: int
     """The rows of the table, those without an ingredient included."""
+    findings: tuple[Finding, ...]
 
 
 def read_lines(
@@ -74,7 +76,12 @@ def read_lines(
         )
     if not kept.any():
         raise InputError(f"{table.name} names no ingredient in {roles.code!r}. {NAME_THEM}")
-    return Lines(table.name, roles, ids[kept], codes[kept], cells.take(kept), len(frame))
+    spelled = replace(table, frame=codes[kept].to_frame(), findings=())
+    # New lines are matched against the model's codes instead.
+    spelled = spelled if predicting else unified(spelled)
+    merged = tuple(found for found in spelled.findings if found.code == "spellings-merged")
+    codes = spelled.frame[roles.code]
+    return Lines(table.name, roles, ids[kept], codes, cells.take(kept), len(frame), merged)
 
 
 def _named(named: Sequence[str], table: Table) -> Roles:
@@ -95,9 +102,9 @@ def _guessed(table: Table, not_roles: Sequence[str]) -> Roles:
     others = match_columns(not_roles, list(table.frame)).values()
     head = table.frame.head(LINES_FOR_ROLES).drop(columns=list(others)).dropna(axis=1, how="all")
     cells = {
-        name: Cells.of(head[name], table.settled.decimal)
-        for name in head
-        if head[name].dtype.kind != "M"
+        name: _as_amounts(column, table.settled.decimal)
+        for name, column in head.items()
+        if column.dtype.kind != "M"
     }
     numeric = [name for name, own in cells.items() if own.is_unreadable.mean() < 0.5]
     recipes = {name: pd.factorize(head[name].ffill())[0] + 1 for name in head}
@@ -110,7 +117,7 @@ def _guessed(table: Table, not_roles: Sequence[str]) -> Roles:
     if not pairs or head.shape[1] < len(Roles._fields):
         raise InputError(
             f"{table.name} needs columns for the recipe id, the ingredient and a numeric amount, "
-            f"but has {quoted(table.frame, 12)}. For one column per ingredient, use --mixture."
+            f"but has values in {quoted(head, 12)}. For one column per ingredient, use --mixture."
         )
     id_, amount = max(pairs, key=lambda pair: _adding_up(recipes[pair[0]], cells[pair[1]]))
 
@@ -119,6 +126,14 @@ def _guessed(table: Table, not_roles: Sequence[str]) -> Roles:
         return distinct > 0.7, distinct > 0.4, name not in numeric
 
     return Roles(id_, max(head.columns.drop([id_, amount]), key=likeness_to_codes), amount)
+
+
+def _as_amounts(column: pd.Series, decimal: str | None) -> Cells:
+    """A few `q.s.` among numbers have been read as gaps, so there a gap may be a balance."""
+    cells = Cells.of(column, decimal)
+    is_gap = column.isna().to_numpy()
+    may_balance = column.dtype.kind == "f" and is_gap.mean() < 0.5
+    return replace(cells, is_balance=is_gap) if may_balance else cells
 
 
 def _adding_up(recipe: np.ndarray, cells: Cells) -> float:

@@ -151,7 +151,7 @@ def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joine
     recipe = known.get_indexer(lines.ids)
     own, others = recipe >= 0, tuple(lines.ids[recipe < 0].unique())
     return _Joined(
-        table,
+        _with(table, lines.findings),
         id_column,
         recipe_of_row,
         recipe[own],
@@ -194,12 +194,14 @@ def _number_codes(
 
 def known_spelling(names: Iterable[str], known: Sequence[str]) -> dict[str, str]:
     """The known code that each name stands for, in whatever case and spacing it is written."""
-    keys = Counter(map(folded, known))
-    alike = {folded(code): code for code in known if keys[folded(code)] == 1}
+    keys = Counter(map(_key, known))
+    alike = {_key(code): code for code in known if keys[_key(code)] == 1}
     exact = set(known)
-    return {
-        n: n if n in exact else alike[folded(n)] for n in names if n in exact or folded(n) in alike
-    }
+    return {n: n if n in exact else alike[_key(n)] for n in names if n in exact or _key(n) in alike}
+
+
+def _key(code: str) -> str:
+    return folded(code).removesuffix(".")
 
 
 def _without_faults(
@@ -223,8 +225,8 @@ def _without_faults(
     amounts = amounts.take(kept)
     amounts = amounts.select(np.array(amounts.names, dtype=object)[amounts.usage() > 0].tolist())
     unreadable = np.isin(joined.recipe_of_row[kept], joined.recipe[joined.cells.is_unreadable])
-    keys = pd.Index([folded(code) for code in amounts.names])
-    alike = sorted(np.array(amounts.names)[keys.duplicated(keep=False)].tolist(), key=folded)
+    keys = pd.Index([_key(code) for code in amounts.names])
+    alike = sorted(np.array(amounts.names)[keys.duplicated(keep=False)].tolist(), key=_key)
     rescaled = int((np.abs(sums[kept] / shares.total - 1) > 1e-4).sum())
     findings += [notes.rescaled(rescaled, shares.total)] if rescaled else []
     findings += [notes.fractions()] if shares.total == 1 else []

@@ -1,0 +1,235 @@
+"""Recipes as formulators keep them give the amounts of the clean files."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tabgauge import InputError
+from tabgauge.study.options import Study
+from tabgauge.study.prepare import prepare
+from tabgauge.tables import Reading
+from tabgauge.tables.recipes import read_ingredients, read_recipes
+
+TABLE = "recipe,heat,y\nA,20,1\nB,30,2\nC,25,3\n"
+LINES = "recipe,code,amount\nA,oil,10\nA,water,90\nB,oil,20\nB,salt,1\nB,water,79\nC,salt,2.5\nC,water,97.5\n"
+CLEAN = [
+    {"oil": 10, "water": 90},
+    {"oil": 20, "salt": 1, "water": 79},
+    {"salt": 2.5, "water": 97.5},
+]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def run(table, lines, encoding="utf-8", **options):
+        paths = []
+        for name, text in (("table.csv", table), ("lines.csv", lines)):
+            paths.append(text and tmp_path / name)
+            if text:
+                paths[-1].write_text(text, encoding)
+        return read_recipes(*paths, reading=Reading(), **{"wanted": ["y"]} | options)
+
+    return run
+
+
+def amounts(recipes):
+    names = recipes.amounts.names
+    return [{n: v for n, v in zip(names, row, strict=True) if v} for row in recipes.amounts.dense()]
+
+
+def findings(recipes):
+    return {finding.code: finding.message for finding in recipes.table.findings}
+
+
+def reordered(text, *order):
+    return "".join(
+        ",".join(line.split(",")[at] for at in order) + "\n" for line in text.splitlines()
+    )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        LINES,
+        reordered(LINES, 2, 1, 0),
+        reordered(LINES, 1, 0, 2),
+        LINES.replace(",", ";").replace(".", ","),
+        LINES.replace("B,oil,20", "B,oil,12\nB,oil,8"),
+        LINES.replace("90", "q.s.").replace("79", "to 100").replace("97.5", "Q.S. to 100"),
+        LINES.replace("90", "잔량").replace("79", "ad 100%"),
+        LINES.replace("A,water", ",water").replace("B,salt", ",salt").replace("B,water", ",water"),
+        LINES.replace("A,water,90", "A,water,90\nA,Total,100").replace("79", "79\nB,합계,100")
+        + "C,Total,100\n",
+        LINES.replace(",10\n", ",10%\n").replace(",20\n", ",20 %\n"),
+        LINES.replace("recipe,code,amount", "처방번호,원료코드,함량"),
+        LINES.replace("A,oil,10", "A,oil,10\nA,salt,\nA,salt,0"),
+        "recipe,code,amount\nA,oil,.1\nA,water,.9\nB,oil,.2\nB,salt,.01\nB,water,.79\nC,salt,.025\nC,water,q.s.\n",
+        "recipe,code,amount\n" + "".join(reversed(LINES.splitlines(keepends=True)[1:])),
+        "".join(
+            f"{n or 'no'},{line},{'x' if n else 'phase'}\n"
+            for n, line in enumerate(LINES.splitlines())
+        ),
+    ],
+    ids=range(15),
+)
+def test_lines_as_they_are_typed(read, lines):
+    recipes = read(TABLE, lines)
+    assert amounts(recipes) == CLEAN
+    assert recipes.table.frame.to_dict("list") == {
+        "recipe": list("ABC"),
+        "heat": [20, 30, 25],
+        "y": [1, 2, 3],
+    }
+
+
+def test_roles_are_found_when_every_recipe_has_a_balance(maker, read):
+    table, lines = maker["lotions"](6, seed=0)
+    typed = lines.assign(amount=lines.amount.astype(str).mask(lines.code == "Water", "q.s."))
+    clean, turned = (
+        amounts(read(table.to_csv(index=False), own.to_csv(index=False), wanted=["viscosity"]))
+        for own in (lines, typed.iloc[:, ::-1])
+    )
+    assert turned == clean
+
+
+@pytest.mark.parametrize("slip", ["WATER", "Water.", "Ｗａｔｅｒ"])
+def test_a_rare_spelling_is_the_usual_code(maker, read, slip):
+    table, lines = (frame.to_csv(index=False) for frame in maker["lotions"](6, seed=0))
+    clean, typed = (
+        read(table, own, wanted=["viscosity"]) for own in (lines, lines.replace("Water", slip, 1))
+    )
+    assert amounts(typed) == amounts(clean)
+    assert slip in findings(typed)["spellings-merged"]
+
+
+def test_common_spellings_stay_different_codes(read):
+    recipes = read(TABLE, LINES.replace("oil", "Co").replace("salt", "CO"))
+    assert amounts(recipes)[1] == {"Co": 20, "CO": 1, "water": 79}
+    assert "CO, Co" in findings(recipes)["recipe-similar-codes"]
+
+
+def test_the_codes_of_an_ingredients_table_may_be_in_any_column():
+    codes = ["007", "7", "8", "9"]
+    listed = pd.DataFrame({"family": ["oil", "oil", "salt", "salt"], "code": codes})
+    traits = read_ingredients(listed, Reading(), codes, ())
+    assert traits == (("007", (1, 0)), ("7", (1, 0)), ("8", (0, 1)), ("9", (0, 1)))
+
+
+def test_korean_files_from_excel(read):
+    lines = LINES.replace("water", "정제수").replace("oil", "올리브 오일").replace("recipe", "처방")
+    assert amounts(read(TABLE, lines, "cp949"))[0] == {"올리브 오일": 10, "정제수": 90}
+
+
+def test_codes_and_ids_that_look_like_numbers_stay_text(read):
+    lines = "id,code,amount\n1,007,10\n1,7,90\n2,007,30\n2,7,70\n"
+    assert amounts(read("no,y\n2,5\n1,6\n", lines)) == [{"007": 30, "7": 70}, {"007": 10, "7": 90}]
+
+
+def test_roles_can_be_named(read):
+    lines = "recipe,lot,code,amount\nA,x,oil,10\nA,z,water,90\n"
+    named = read("recipe,y\nA,1\n", lines, roles=["recipe", "code", "amount"])
+    assert amounts(named) == CLEAN[:1]
+    with pytest.raises(InputError, match="three different columns"):
+        read(TABLE, LINES, roles=["recipe", "code"])
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_one_sheet_holds_lines_and_property(tmp_path, merged):
+    frame = pd.DataFrame(
+        [
+            (id_, code, amount, y)
+            for id_, y, own in zip("ABC", (1, 2, 3), CLEAN, strict=True)
+            for code, amount in own.items()
+        ],
+        columns=["recipe", "code", "amount", "y"],
+    ).assign(phase=list("pqpqrpq"))
+    if merged:
+        frame.loc[frame.recipe.duplicated(), ["recipe", "y"]] = None
+    frame.to_excel(book := tmp_path / "book.xlsx", index=False)
+    recipes = read_recipes(book, book, reading=Reading(), wanted=["y"])
+    assert amounts(recipes) == CLEAN
+    assert recipes.table.frame.to_dict("list") == {"recipe": list("ABC"), "y": [1, 2, 3]}
+    assert "phase" in findings(recipes)["recipe-line-columns"]
+
+
+def test_two_sheets_of_a_workbook(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        for name, text in (("결과", TABLE), ("배합", LINES)):
+            (tmp_path / "part.csv").write_text(text)
+            pd.read_csv(tmp_path / "part.csv").to_excel(writer, sheet_name=name, index=False)
+    assert amounts(read_recipes(book, f"{book}#배합", reading=Reading(), wanted=["y"])) == CLEAN
+    with pytest.raises(InputError, match="2 sheets: '결과', '배합'"):
+        read_recipes(book, book, reading=Reading(), wanted=["y"])
+
+
+def test_a_property_that_differs_within_a_recipe_is_refused(read):
+    sheet = "recipe,code,amount,y\nA,oil,10,1\nA,water,90,2\nB,oil,20,3\nB,water,80,3\n"
+    with pytest.raises(InputError, match=r"'y' must be the same on every line.*'A'"):
+        read(sheet, sheet)
+
+
+def test_faulty_recipes_are_left_out_and_listed(read):
+    table = TABLE + "near,1,1\nfar,1,1\nminus,1,1\nbare,1,1\ntwice,1,1\n"
+    lines = LINES + (
+        "near,oil,49.6\nnear,water,49.6\nfar,oil,50\nfar,water,48\nminus,oil,-1\nminus,water,101\n"
+        "stray,oil,100\ntwice,oil,q.s.\ntwice,water,q.s.\n"
+    )
+    recipes = read(table, lines)
+    assert amounts(recipes) == [*CLEAN, {"oil": 50, "water": 50}]
+    told = findings(recipes)
+    assert told["recipe-total"].endswith(": far (98).")
+    assert told["recipe-negative"].endswith(": minus.")
+    assert told["recipe-without-lines"].endswith(": bare.")
+    assert told["recipe-balance"].endswith(": twice.")
+    assert told["recipe-rescaled"].endswith(": 1.")
+    assert recipes.without_row == ("stray",)
+
+
+@pytest.mark.parametrize(
+    ("table", "lines", "message"),
+    [
+        (
+            TABLE,
+            "recipe,code,amount\nA,oil,10\nA,water,490\nB,oil,20\nB,water,480\n",
+            "A totals 500",
+        ),
+        (TABLE, "recipe,code\nA,oil\nB,water\n", "needs columns for the recipe id"),
+        ("recipe,y\nX,1\nY,2\n", LINES, "No column of table.csv holds the recipe ids"),
+    ],
+)
+def test_unusable_files_name_the_cause(read, table, lines, message):
+    with pytest.raises(InputError, match=message):
+        read(table, lines)
+
+
+def test_a_wide_table_gives_the_same_amounts(read):
+    wide = "oil,salt,water,y\n10,,q.s.,1\n20,1,79,2\n-,2.5,to 100,3\n"
+    recipes = read(wide, None, mixture=["oil,salt,water"])
+    assert amounts(recipes) == CLEAN
+    assert list(recipes.table.frame) == ["y"]
+
+
+def test_a_code_may_have_the_name_of_a_column(read):
+    assert amounts(read(TABLE, LINES.replace("oil", "heat")))[0] == {
+        "heat (ingredient)": 10,
+        "water": 90,
+    }
+
+
+def test_one_composition_stays_in_one_fold(maker):
+    table, lines = maker["lotions"](30, seed=0)
+    again = lines.assign(recipe="again " + lines.recipe, amount=lines.amount * 1.005)[::-1]
+    hotter = table.assign(recipe="again " + table.recipe, temperature=table.temperature + 1)
+    options = {"table": pd.concat([table, hotter]), "recipes": pd.concat([lines, again])}
+    prepared = prepare(Study.of({"target": "viscosity", **options}))
+    data = prepared.shares["all"].data
+    assert np.array_equal(data.groups[:30], data.groups[30:])
+    assert len(set(data.groups)) == 30
+    assert data.inputs.values.nnz <= 2 * len(lines) + 3 * 60
+
+
+def test_test_rows_may_share_the_lines(maker):
+    table, lines = maker["lotions"](30, seed=0)
+    options = {"table": table[:20], "test": table[20:29], "recipes": lines}
+    told = [f.message for f in prepare(Study.of({"target": "viscosity", **options})).findings]
+    assert told == ["Recipes left out because they have lines but no row in the table (1): L030."]
