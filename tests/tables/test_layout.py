@@ -55,6 +55,22 @@ def test_encodings(save, encoding):
     assert read_table(save(CLEAN, "품질 표.csv", encoding)).frame.to_dict("list") == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Maë Fâtô-Duçlömâ", "utf-8"),
+        ("Maë Fâtô-Duçlömâ", "utf-8-sig"),
+        ("Maë Fâtô-Duçlömâ", "cp1252"),
+        ("±²é", "utf-8"),
+        ("±℃", "cp949"),
+        ("동관", "cp949"),
+    ],
+)
+def test_text_that_is_not_like_prose_is_decoded_as_it_was_saved(read, text, encoding):
+    saved = "line,y\n" + "".join(f"{text},{row}.5\n" for row in range(30))
+    assert set(read(saved.encode(encoding)).frame.line) == {text}
+
+
 def test_a_wrong_encoding_names_the_option(read):
     with pytest.raises(InputError, match="--encoding"):
         read(CLEAN.encode("cp949"), encoding="utf-8")

@@ -49,7 +49,11 @@ def _encoding(path: Path) -> str:
         data = file.read(_ENCODING_SAMPLE)
     if len(data) == _ENCODING_SAMPLE:
         data = data.rpartition(b"\n")[0]
-    match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp949", "cp1252"]).best()
+    # Tables are not prose, so no reading is too messy. Bytes are hardly ever valid UTF-8 by chance.
+    matches = from_bytes(
+        data, threshold=np.inf, cp_isolation=["utf_8", "utf_16", "cp949", "cp1252"]
+    )
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise InputError(
             f"{path.name} is not a table in a known format or encoding. Save it as CSV UTF-8, "
