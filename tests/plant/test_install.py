@@ -21,6 +21,7 @@ COMES_WITH = {
     "distributed": "dask",
     "starlette": "fastapi",
     "markupsafe": "jinja2",
+    "pydantic_core": "pydantic",
     "typing_extensions": "pydantic",
 }
 

@@ -39,7 +39,7 @@ def _option(name: str) -> Callable[[Command], Command]:
         return click.option(f"{flag}/--no-{flag[2:]}", default=None, help=text)
     if name == "settings":
         return click.option(
-            "--set", name, multiple=True, metavar=field.title, help=text, callback=_settings
+            "--set", flag, name, multiple=True, metavar=field.title, help=text, callback=_settings
         )
     choices = [value for kind in kinds if get_origin(kind) is Literal for value in get_args(kind)]
     shown = field.title or "|".join(choices) or ("N" if int in kinds else "X")
