@@ -68,6 +68,14 @@ def test_sparse_rows(recipes, kind):
     np.testing.assert_allclose(predicted, by_hand(model, data.inputs, swaps), rtol=1e-10)
 
 
+@pytest.mark.parametrize("model", ["extra_trees", "xgboost"], indirect=True)
+def test_more_rows_than_a_word_holds_and_only_some_columns(model, data):
+    swaps = Swaps.every(140, np.array([145, 146, 147]), [[0], [2], [4]])
+    swaps = swaps.take(swaps.row % 9 != 0)
+    predicted = probe(model, data.inputs).predict(swaps)
+    np.testing.assert_allclose(predicted, by_hand(model, data.inputs, swaps), rtol=1e-10)
+
+
 @pytest.mark.parametrize("groups", [[[0], [1]], [[0, 1]]])
 def test_values_on_a_threshold_gaps_and_a_tree_with_no_split(groups):
     def tree(*columns):

@@ -70,22 +70,27 @@ class _TreeChanges:
         self.x, self.roots, self.nodes = x, trees.roots, node_arrays(trees)
 
     def __call__(self, swaps: Swaps) -> Floats:
-        from tabgauge.models.compiled.swapped_trees import tree_changes
-        from tabgauge.models.compiled.tree_steps import stair_changes
-
-        def run(kernel: Any, part: Swaps, index: Any) -> Floats:
-            return np.asarray(kernel(self.x, _arrays(part), self.roots, self.nodes, index))
-
         is_single = swaps.stop - swaps.start == 1
         if is_single.all():
-            return run(stair_changes, swaps, self.stairs)
+            return self._by_stairs(swaps)
         # Swaps that build on each other stay together, and need no staircases.
         if is_single.mean() < 0.5:
-            return run(tree_changes, swaps, self.users)
+            return self._by_walking(swaps)
         changes = np.empty(len(swaps))
-        changes[is_single] = run(stair_changes, swaps.take(is_single), self.stairs)
-        changes[~is_single] = run(tree_changes, swaps.take(~is_single), self.users)
+        changes[is_single] = self._by_stairs(swaps.take(is_single))
+        changes[~is_single] = self._by_walking(swaps.take(~is_single))
         return changes
+
+    def _by_stairs(self, swaps: Swaps) -> Floats:
+        from tabgauge.models.compiled.tree_steps import stair_changes
+
+        edges = np.flatnonzero(np.diff(swaps.row, prepend=-1, append=-1))
+        return stair_changes(_arrays(swaps), edges, self.roots, self.nodes, self.stairs)
+
+    def _by_walking(self, swaps: Swaps) -> Floats:
+        from tabgauge.models.compiled.swapped_trees import tree_changes
+
+        return tree_changes(self.x, _arrays(swaps), self.roots, self.nodes, self.users)
 
     @cached_property
     def stairs(self) -> tuple[Ints, Ints, int]:
