@@ -1,4 +1,5 @@
 import re
+import tomllib
 from dataclasses import replace
 from html import unescape
 from typing import get_args
@@ -12,8 +13,10 @@ from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding
 from tabgauge.report import page, render
 from tabgauge.report.blocks import Figure, Listing, Subject
-from tabgauge.report.sections import part_sections
+from tabgauge.report.sections import part_sections, repeat_section
 from tabgauge.report.sections.data import ROLES
+from tabgauge.report.sections.model_names import described
+from tabgauge.report.sections.top_codes import top_blocks
 from tabgauge.report.verdict import verdict
 from tabgauge.report.wording import Voice
 from tabgauge.study.roles import Role
@@ -64,6 +67,29 @@ def test_a_possible_leak_is_named_with_the_score_without_it():
     assert answers.checks.first[0].is_warning
 
 
+@pytest.mark.parametrize(
+    ("code", "tones"),
+    [
+        ("identifier", ("good", "good")),
+        ("test-overlap", ("good", "fair")),
+        ("few-rows-dominate", ("good", "fair")),
+        ("low-coverage", ("good", "fair")),
+        ("weak-grades", ("fair", "good")),
+    ],
+)
+def test_a_finding_against_the_score_takes_the_tick_away(simple, code, tones):
+    result = replace(simple[1].result, findings=(Finding(code=code, message="", korean=""),))
+    answers = verdict(subject(result))
+    assert (answers.quality.tone, answers.trust.tone) == tones
+
+
+def test_under_a_log_the_range_is_in_the_headlines_terms(recipes):
+    answers, part = verdict(subject(recipes.result)), recipes.parts["all"]
+    miss, low, high = np.expm1([part.metrics["rmse_log"], *part.ranges["rmse_log"]])
+    assert answers.quality.headline == f"Predictions are typically off by {miss:.0%}."
+    assert answers.trust.lines[1].endswith(f"between {low:.0%} and {high:.0%}.")
+
+
 def test_ingredients_are_described_by_their_traces(recipes):
     effects = {driver.name: driver.effect for driver in verdict(subject(recipes.result)).drivers}
     assert (effects["<b>gum</b>"], effects["소금"]) == ("↗ rises", "↘ falls")
@@ -88,6 +114,37 @@ def test_every_chart_has_one_sentence_and_a_whole_table(everything, simple, lang
     tables = [view.table for figure in figures for view in figure.views]
     for table in tables + [block.table for block in every if isinstance(block, Listing)]:
         assert {len(row) for row in table.rows} == {len(table.head)}, table.head
+
+
+def test_models_are_named_in_plain_words(simple):
+    assert "linear model" in text_of(simple[1].report())
+    assert described("gp (log)", EN) == "Gaussian process, on a log scale"
+    assert described("HuberRegressor", EN) == ""
+
+
+def test_networks_show_raw_beside_calibrated_intervals(everything):
+    text = re.sub(r"\n+", "|", text_of(render(everything, "en")))
+    assert "|tabnet|80%|96.6%|8.910|81.2%|5.500|" in text
+    assert "|tabnet|quantiles|0.5000|2|0.03500|1.250|2 to 3|" in text
+
+
+def test_top_n_errors_have_the_sign_of_all_other_errors(recipes):
+    part = recipes.parts["all"]
+    top = part.recipes.top
+    too_high = (0,) * (len(top.edges) - 2) + (7,)
+    top = replace(top, scores=tuple(replace(score, histogram=too_high) for score in top.scores))
+    view = top_blocks(subject(recipes.result), top, log=True)[2].views[0]
+    line = view.chart["data"][0]
+    assert view.table.head[0] == "Actual − predicted, in logs"
+    assert line["x"][line["y"].index(7)] < 0
+    assert view.table.rows[0][1] == "7"
+
+
+def test_the_study_that_is_shown_is_the_one_that_ran(families):
+    result = families[1].result
+    shown = repeat_section(result, EN).blocks[1].text
+    assert "grades = [21.0, 24.0]" in shown
+    assert tomllib.loads(shown) == tomllib.loads(result.study)
 
 
 def test_the_cautions_are_there(everything):
@@ -174,7 +231,7 @@ def test_parts_beyond_the_room_keep_their_verdict(everything, monkeypatch):
     monkeypatch.setattr(page, "BYTES_FOR_PARTS", 1_000)
     text = text_of(render(everything, "en"))
     assert text.count("would make the file too large") == 2
-    assert text.count("How good is the model?") == 3
+    assert text.count("It was measured on") == 2
 
 
 def test_the_data_is_shown_as_it_was_read_but_for_dropped_values(tmp_path):

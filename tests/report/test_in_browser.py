@@ -94,6 +94,17 @@ def test_each_part_can_be_picked_and_fits_a_narrow_screen(opened):
         assert page.evaluate("document.documentElement.scrollWidth") == 380
 
 
+def test_a_narrow_waterfall_shows_its_amounts_whole(opened):
+    page, _ = opened
+    figure = page.locator("#part-1 figure", has_text="한 행의 예측값이 만들어지는 과정")
+    chart = show(page, figure)
+    amounts = chart.locator(".y2tick text")
+    effects = figure.locator(".view:not([hidden]) td:last-child").all_text_contents()[1:-1]
+    assert [text for text in amounts.all_text_contents() if text] == effects
+    edge = max(amounts.evaluate_all("all => all.map(text => text.getBoundingClientRect().right)"))
+    assert edge <= chart.evaluate("chart => chart.getBoundingClientRect().right")
+
+
 def test_the_first_screen_holds_the_four_answers(plain):
     page, _ = plain
     assert page.locator(".answer h2").all_inner_texts() == [
@@ -110,10 +121,9 @@ def test_the_waterfall_follows_the_picked_row(plain, simple):
     (page, log), (frame, run) = plain, simple
     figure = page.locator("figure", has_text="How one prediction adds up")
     chart = show(page, figure)
-    explained = run.parts["all"].explanations.shap.rows
-    for row in (explained[0].row, explained[-1].row):
-        # A spreadsheet counts from 1, and its first row holds the names.
-        figure.locator("select").select_option(label=f"Row {row + 2}: actual {frame.y[row]:.2f}")
+    for row in (0, 57):
+        # A frame has no row of names, so its first row is row 1.
+        figure.locator("select").select_option(label=f"Row {row + 1}: actual {frame.y[row]:.2f}")
         expected = f"{run.predict(frame.iloc[[row]]).prediction.item():.2f}"
         assert chart.locator(".ytick").last.text_content() == f"Prediction {expected}"
         assert figure.locator(".view:not([hidden]) td").last.text_content() == expected

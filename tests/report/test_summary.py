@@ -8,9 +8,12 @@ def test_the_summary_gives_the_scores_the_model_and_the_drivers(simple):
     run = simple[1]
     text, metrics = repr(run), run.parts["all"].metrics
     assert text.startswith("y: 120 rows, scored on ")
-    assert f"RMSE        {metrics['rmse']:.4f}  (95% range " in text
+    assert f"Scores      RMSE {metrics['rmse']:.4f} (95% range " in text
     assert f"90% claimed, {metrics['coverage']:.1%} covered" in text
     assert "Depends on  heat, speed, line" in text
+    lines = text.partition("\n\n")[0].splitlines()
+    assert len(lines) == 7
+    assert max(map(len, lines)) <= 80
 
 
 def test_a_korean_run_is_summarised_in_korean(families, marked):

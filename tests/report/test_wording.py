@@ -11,6 +11,7 @@ from tabgauge.report.wording import Voice, clip, number, percent, signed
         (number(22410.3), "22,410"),
         (number(0.00186612), "0.001866"),
         (number(1e9 + 0.37, spread=0.3), "1,000,000,000.37"),
+        (number(0.99999), "1.000"),
         (number(3e-9), "3e-09"),
         (number(float("inf")), "–"),
         (signed(-0.0001, 5), "0.00"),

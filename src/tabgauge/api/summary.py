@@ -10,13 +10,9 @@ from tabgauge.report.blocks import Subject
 from tabgauge.report.sections.candidates import members
 from tabgauge.report.verdict import verdict
 from tabgauge.report.wording import METRICS, Voice, claimed, names, number, percent, score
-from tabgauge.study.result import Result, Split
+from tabgauge.study.result import Result
 
 LABEL_WIDTH = 12
-
-
-def split_text(split: Split, lang: str = "en") -> str:
-    return Voice(lang).split(split)
 
 
 def finding_lines(findings: Sequence[Finding], lang: str) -> Iterator[str]:
@@ -55,16 +51,18 @@ def _part_lines(subject: Subject) -> Iterator[str]:
 
 def _scores(subject: Subject) -> Iterator[tuple[str, str]]:
     say, part = subject.say, subject.part
-    for metric, ends in part.ranges.items():
-        span = say.span(*(score(metric, end) for end in ends))
-        mean = score(metric, getattr(part.baseline, metric))
-        text = score(metric, part.metrics[metric]) + say(
-            f"  (95% range {span})", f"  (95% 범위 {span})"
-        )
-        against = say(f"; the mean gives {mean}", f", 평균으로 예측하면 {mean}")
-        yield METRICS[metric], text + against * (metric != "r2")
+
+    def stated(metric: str) -> str:
+        return f"{METRICS[metric]} {score(metric, part.metrics[metric])}"
+
+    def with_range(metric: str) -> str:
+        span = say.span(*(score(metric, end) for end in part.ranges[metric]))
+        return stated(metric) + say(f" (95% range {span})", f" (95% 범위 {span})")
+
+    yield say("Scores", "점수"), f"{with_range(subject.error)}, {stated('mae')}, {stated('r2')}"
     if part.grades:
-        yield say("Accuracy", "정확도"), percent(part.grades.shipped.accuracy, 1)
+        accuracy = f"{say('accuracy', '정확도')} {percent(part.grades.shipped.accuracy, 1)}"
+        yield say("Grades", "등급"), f"{with_range('macro_f1')}, {accuracy}"
     if part.metrics["coverage"] is not None:
         level, covered = claimed(subject.result.coverage), percent(part.metrics["coverage"], 1)
         width = number(part.metrics["width"])
@@ -77,11 +75,9 @@ def _scores(subject: Subject) -> Iterator[tuple[str, str]]:
 
 def _model(subject: Subject) -> Iterator[tuple[str, str]]:
     say, part = subject.say, subject.part
-    mix = ", ".join(f"{name} {percent(weight)}" for name, weight in members(part).items())
+    mix = names(list(members(part)), 3)
     text = part.winner + say(f" of {mix}", f" ({mix})") * bool(mix)
     yield say("Model", "모델"), text + say(", on a log scale", ", 로그 척도") * part.log
-    if len(tied := [name for name, candidate in part.candidates.items() if candidate.tie]) > 1:
-        yield say("Tied best", "공동 1위"), names(tied, 6)
     if part.selection and part.selection.member is None:
         chosen, start = part.selection.columns, part.selection.funnel[0]
         count = say(f"{len(chosen)} of {start:,}", f"{start:,}개 중 {len(chosen)}개")

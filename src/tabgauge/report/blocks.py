@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tabgauge.analysis.residuals import RowName
 from tabgauge.report import wording
 from tabgauge.report.wording import Voice
 from tabgauge.study.result import Part, Result
@@ -26,6 +25,7 @@ class Cell:
     """From 0 to 1."""
     depth: int = 0
     strong: bool = False
+    note: str = ""
 
 
 Row = Sequence[str | Cell]
@@ -147,13 +147,18 @@ class Subject:
         """The metric that suits the scale on which the target was learned."""
         return "rmse_log" if self.part.log else "rmse"
 
+    @property
+    def finding_codes(self) -> set[str]:
+        """Of the findings about this part or about the whole table."""
+        return {each.code for each in self.result.findings if each.part in (None, self.name)}
+
     def amount(self, value: float | None) -> str:
         """A value of the target, with enough digits to show a typical error."""
         return wording.number(value, self.part.metrics["mae"] or 0.0)
 
     def row(self, position: int) -> str:
         """The name of an explained row."""
-        return self.say.row(self.part.row_names.get(position) or RowName(position + 2, ""))
+        return self.say.row(self.part.row_names[position])
 
     def most(self, in_full: int, least: int = 1) -> int:
         """How many items this part has room for."""

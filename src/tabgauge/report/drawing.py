@@ -27,6 +27,7 @@ _AXIS = {
     "zerolinecolor": GREY,
     "exponentformat": "SI",
     "minexponent": 6,
+    "separatethousands": True,
     "tickfont": {"size": 11.5},
     "ticks": "",
     "ticklabelstandoff": 4,
@@ -71,6 +72,11 @@ def chart(traces: Sequence[dict], x: dict, y: dict, height: int = 320, **layout:
 
 def axis(title: str = "", **more: Any) -> dict:
     return {"title": {"text": plain(title, 40)}, **more}
+
+
+def column_axis(title: str, **more: Any) -> dict:
+    """For an input's values, which may be years."""
+    return axis(title, separatethousands=False, **more)
 
 
 def scaled(title: str, log: bool, values: Iterable[float]) -> dict:

@@ -46,7 +46,7 @@ class Voice:
         return self(finding.message, finding.korean)
 
     def span(self, low: str, high: str) -> str:
-        return self(f"{low} to {high}", f"{low} ~ {high}")
+        return low if low == high else self(f"{low} to {high}", f"{low} ~ {high}")
 
     def value(self, value: Label, spread: float = 0.0) -> str:
         if value is None:
@@ -84,7 +84,8 @@ def number(value: float | None, spread: float = 0.0, padded: bool = True) -> str
         return NOTHING
     if value == 0:
         return "0"
-    order = math.floor(math.log10(abs(value)))
+    # Taken after rounding, or 0.99999 would get a digit more than 1.
+    order = int(f"{value:.3e}".partition("e")[2])
     digits = min(max(4, order - math.floor(math.log10(spread)) + 2), 15) if spread else 4
     if not -6 < order < 15:
         return f"{value:.{digits}g}"
@@ -95,6 +96,14 @@ def number(value: float | None, spread: float = 0.0, padded: bool = True) -> str
 def rough(value: float) -> str:
     """Three significant digits, for sentences."""
     return number(float(f"{value:.3g}"), padded=False)
+
+
+def relative_miss(rmse_log: float, say: Voice) -> str:
+    """An error in logs as a percentage or, once too high and too low differ much, as a factor."""
+    if rmse_log < 0.3:
+        return percent(math.expm1(rmse_log))
+    factor = rough(math.exp(min(rmse_log, 50)))
+    return say(f"a factor of {factor}", f"{factor}배")
 
 
 def signed(value: float, scale: float) -> str:

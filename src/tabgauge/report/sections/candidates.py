@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tabgauge.analysis.scores import HIGHER_IS_BETTER, Score
 from tabgauge.report import drawing as draw
 from tabgauge.report.blocks import Block, Cell, Figure, Listing, Row, Section, Subject, Table, View
+from tabgauge.report.sections.model_names import described
 from tabgauge.report.wording import METRICS, NOTHING, clip, names, number, percent, score
 from tabgauge.study.result import Part
 
@@ -101,7 +102,7 @@ def _ranking(subject: Subject) -> Figure:
     ]
     head = [say("Model", "모델"), *(METRICS[m] for m in metrics)]
     head.append(say(f"95% range of {METRICS[metric]}", f"{METRICS[metric]} 95% 범위"))
-    chart = draw.ranked(traces, labels, draw.axis(f"{METRICS[metric]} ({better})"), pitch=31)
+    chart = draw.ranked(traces, labels, draw.axis(f"{METRICS[metric]} ({better})"), pitch=46)
     return Figure(
         say("Each candidate on the same held-out rows", "같은 평가 행에서의 후보별 성능"),
         say(
@@ -119,7 +120,12 @@ def _lineup(subject: Subject) -> Listing:
     weights = members(part)
     rows: list[Row] = [
         [
-            Cell(clip(name), best * candidate.tie, strong=name == part.winner),
+            Cell(
+                clip(name),
+                best * candidate.tie,
+                strong=name == part.winner,
+                note=described(name, say),
+            ),
             score(metric, getattr(candidate, metric)),
             Cell(percent(weights[name]), bar=weights[name])
             if name in weights

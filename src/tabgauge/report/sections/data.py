@@ -135,6 +135,6 @@ def _columns(result: Result, say: Voice) -> Listing:
 def _values(column: Column, say: Voice) -> str:
     texts = [clip(say.value(value, spread_of(column.values)), 24) for value in column.values]
     if column.kind != "category" and texts:
-        return texts[0] if texts[0] == texts[1] else say.span(*texts)
+        return say.span(*texts)
     more = column.categories - len(texts)
     return ", ".join(texts) + f" (+{more:,})" * (more > 0)

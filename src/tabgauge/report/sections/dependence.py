@@ -7,7 +7,7 @@ from typing import Any
 from tabgauge.analysis.explain.results import Dependence, Label, Sensitivity, Surface
 from tabgauge.report import drawing as draw
 from tabgauge.report.blocks import Chart, Figure, Subject, Table, View
-from tabgauge.report.wording import clip, number, percent, signed, spread_of
+from tabgauge.report.wording import clip, number, percent, rough, signed, spread_of
 
 LINES, SLOPES, TICKS = 80, 12, 4
 
@@ -22,10 +22,10 @@ def curve(subject: Subject, found: Dependence) -> Figure:
     if found.kind == "category":
         chart = _category_chart(subject, found, labels, means)
         reading = say(
-            "Each bar runs from the overall mean to the mean prediction with every row set to that "
-            "value; its share of the rows is in brackets.",
-            "막대는 모든 행을 그 값으로 바꿨을 때의 평균 예측값을 전체 평균과 비교한 것이며, 괄호는 행 "
-            "비율입니다.",
+            "Each bar ends at the mean prediction with every row set to that value, and starts at "
+            "the average of those shown; brackets give its share of the rows.",
+            "막대는 모든 행을 그 값으로 바꿨을 때의 평균 예측값을 표시된 값들의 평균과 비교한 것이며, "
+            "괄호는 행 비율입니다.",
         )
     else:
         chart = _number_chart(subject, found, labels, means)
@@ -65,7 +65,7 @@ def _number_chart(
     mode = "lines+markers" if len(x) <= 10 else "lines"
     mean = draw.line(x, found.mean, width=3, mode=mode, **draw.hover(labels, means))
     up = draw.scaled(subject.target, subject.part.log, (v for own in lines for v in own))
-    across = draw.axis(found.column, type="date" if found.kind == "date" else "linear")
+    across = draw.column_axis(found.column, type="date" if found.kind == "date" else "linear")
     chart = draw.chart([rows, mean], across, up, 290)
     hover = draw.hover(labels, map(percent, found.shares))
     return draw.over_support(chart, x, found.shares, hover)
@@ -120,8 +120,9 @@ def surface(subject: Subject, found: Surface) -> Figure:
     ]
     head = [f"{clip(first, 24)} ↓  {clip(second, 24)} →", *(clip(text, 24) for text in across)]
     rows = [[label, *row] for label, row in zip(down, means, strict=True)]
+    pair, strength = f"{clip(first)} × {clip(second)}", rough(found.strength)
     return Figure(
-        f"{clip(first)} × {clip(second)}",
+        say(f"{pair}: an interaction of {strength}", f"{pair}: 상호작용 크기 {strength}"),
         say(
             "Darker cells have a higher mean prediction; a cross marks a combination with no data, "
             "where the model guesses.",
@@ -139,7 +140,7 @@ def _surface_axis(
     places: list[Any] = draw.compact(values) if is_number else list(range(len(values)))
     ends = [1.5 * places[0] - places[1] / 2, 1.5 * places[-1] - places[-2] / 2]
     if is_number:
-        return draw.axis(title, range=ends, showgrid=False, showline=False), places
+        return draw.column_axis(title, range=ends, showgrid=False, showline=False), places
     whole = draw.labelled(labels, title, 14, range=ends, showline=False)
     every = 1 if kind == "category" else -(-len(labels) // TICKS)
     return whole | {key: whole[key][::every] for key in ("tickvals", "ticktext")}, places
@@ -167,7 +168,7 @@ def sensitivity(subject: Subject, found: Sensitivity, most: int = SLOPES) -> Fig
         else s.column
         for s in slopes
     ]
-    chart = draw.ranked([trace], labels, draw.axis(title, zeroline=True), pitch=30, most=33)
+    chart = draw.ranked([trace], labels, draw.axis(title, zeroline=True), pitch=28, most=33)
     row = "" if found.row is None else f": {subject.row(found.row)}"
     return Figure(
         say("Sensitivity", "민감도") + row,

@@ -56,8 +56,10 @@ def _curves(subject: Subject) -> list[Block]:
 def _surfaces(subject: Subject) -> list[Block]:
     say, surfaces = subject.say, subject.part.explanations.surfaces[: subject.most(SURFACES)]
     text = say(
-        "The pairs in which one column's effect depends most on the other, strongest first.",
-        "한 열의 영향이 다른 열의 값에 따라 가장 많이 달라지는 쌍을 강한 순서로 보여 줍니다.",
+        "The pairs in which one column's effect depends most on the other. An interaction is how "
+        f"far, in units of {subject.target}, the pair typically strays from the sum of its two effects.",
+        "한 열의 영향이 다른 열의 값에 따라 가장 많이 달라지는 쌍입니다. 상호작용 크기는 두 열의 영향을 "
+        f"단순히 더한 값에서 보통 얼마나 벗어나는지를 {subject.target} 단위로 나타낸 것입니다.",
     )
     figures = [dependence.surface(subject, surface) for surface in surfaces]
     return [Heading(say("Two columns together", "두 열의 상호작용"), text), *figures] * bool(

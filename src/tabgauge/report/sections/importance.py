@@ -37,12 +37,10 @@ def of_groups(subject: Subject, bars: int = BARS) -> Figure:
     grouped = {name for group in found.groups for name in group.columns}
     singles = [
         GroupImportance((name,), 1, mean, spread)
-        for name, mean, spread in zip(
-            found.columns[:bars], found.means, found.spreads, strict=False
-        )
+        for name, mean, spread in zip(found.columns, found.means, found.spreads, strict=True)
         if name not in grouped
     ]
-    groups = sorted([*found.groups[:bars], *singles], key=lambda group: -group.mean)[:bars]
+    groups = sorted([*found.groups[:bars], *singles[:bars]], key=lambda group: -group.mean)[:bars]
     entries = [
         (
             f"{clip(g.columns[0], 19)} +{g.size - 1:,}" if g.size > 1 else g.columns[0],

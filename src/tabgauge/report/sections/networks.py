@@ -49,8 +49,9 @@ def _scores(subject: Subject) -> Listing:
     return Listing(
         say("Held-out scores", "평가 행에서의 성능"),
         say(
-            "NLL judges a predicted mean and deviation together, and lower is better.",
-            "NLL(음의 로그 우도)은 예측한 평균과 표준편차를 함께 평가하며, 낮을수록 좋습니다.",
+            "Lower is better; only a network that predicts a mean and a deviation has an NLL, which "
+            "judges both together.",
+            "낮을수록 좋으며, NLL(음의 로그 우도)은 평균과 표준편차를 함께 예측하는 신경망에만 있습니다.",
         ),
         Table(head, rows, (0, 1)),
     )

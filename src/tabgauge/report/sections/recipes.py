@@ -100,15 +100,19 @@ def _batches(subject: Subject, found: Batches) -> Figure:
         for e in found.codes[: subject.most(len(found.codes), BARS)]
     ]
     x = draw.axis(say("Share of recipes", "사용 비율"), tickformat=".0%", rangemode="tozero")
-    alone = f"{found.only_in[0]:,}", f"{found.only_in[1]:,}"
+    first, second = (f"{count:,}" for count in found.only_in)
+    reading = say(
+        f"Marks far apart show a change in use: the batches share {found.shared} of their top "
+        f"{found.top} ingredients",
+        f"두 표시가 멀수록 사용이 달라진 것으로, 상위 {found.top}개 원료 중 {found.shared}개가 겹칩니다",
+    )
+    reading += say(
+        f"; {first} occur only in the first and {second} only in the second",
+        f"(한쪽에만 쓰인 원료는 각각 {first}개와 {second}개)",
+    ) * any(found.only_in)
     return Figure(
         say("Two batches compared", "두 배치의 원료 사용 비교"),
-        say(
-            f"Marks far apart show a change in use: the batches share {found.shared} of their top "
-            f"{found.top} ingredients; {alone[0]} occur only in the first and {alone[1]} only in the second.",
-            f"두 표시가 멀수록 사용이 달라진 것으로, 상위 {found.top}개 원료 중 {found.shared}개가 "
-            f"겹치고 한쪽에만 쓰인 원료는 각각 {alone[0]}개와 {alone[1]}개입니다.",
-        ),
+        f"{reading}.",
         [View(draw.ranked(traces, codes, x, showlegend=True), Table(head, rows))],
     )
 

@@ -80,7 +80,7 @@ def beeswarm(subject: Subject) -> Figure:
             "점 하나가 한 행으로, 오른쪽일수록 예측값을 높이며 주황은 큰 값, 파랑은 작은 값, 회색은 "
             "범주나 결측입니다.",
         ),
-        [View(draw.ranked(traces, shap.columns[:count], x, pitch=32), Table(head, listed))],
+        [View(draw.ranked(traces, shap.columns[:count], x, pitch=28), Table(head, listed))],
     )
 
 

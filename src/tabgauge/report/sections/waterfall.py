@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
 from tabgauge.analysis.explain.results import Label, ShapRow
 from tabgauge.report import drawing as draw
@@ -112,18 +112,15 @@ def _chart(
     places, reach = draw.compact(totals), spread_of(totals) or 1.0
     rows = list(range(1, len(totals)))
     steps = draw.bars(effects, draw.by_sign(effects), y=rows, base=places[:-1])
-    # Always on the right, where they cannot run into the names.
-    rights = draw.compact(map(max, pairwise(totals)))
-    amounts = draw.dots(rights, rows, {}, mode="text", textposition="middle right")
-    amounts |= {"text": [f" {text}" for text in texts], "cliponaxis": False}
     marker = {"color": draw.INK, "size": 9, "symbol": "diamond"}
-    ends = draw.dots([places[0], places[-1]], [0, len(totals)], marker)
+    ends = draw.dots([places[0], places[-1]], [0, len(totals)], marker, yaxis="y2")
     corners = [(place, at + side) for at, place in enumerate(places) for side in (0, 1)]
     path = draw.line(
         [x for x, _ in corners], [y for _, y in corners], draw.FAINT, width=1, zorder=-1
     )
-    x = draw.axis(
-        subject.target, range=[min(totals) - reach / 15, max(totals) + reach / 4], nticks=4
-    )
-    layout = {"hovermode": False, "margin": {"r": 6 * max(map(len, texts), default=0)}}
-    return draw.ranked([path, steps, amounts, ends], labels, x, most=35, **layout)
+    x = draw.axis(subject.target, range=[min(totals) - reach / 15, max(totals) + reach / 15])
+    chart = draw.ranked([path, steps, ends], labels, x | {"nticks": 4}, most=35, hovermode=False)
+    # As an axis, the amounts get the room they need. Text beside the bars would be cut off.
+    amounts = {"ticktext": ["", *texts, ""], "overlaying": "y", "side": "right"}
+    chart["layout"]["yaxis2"] = chart["layout"]["yaxis"] | amounts
+    return chart

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tabgauge.analysis.scores import Score
 from tabgauge.report.blocks import Answer, Subject, Tone
-from tabgauge.report.wording import METRICS, names, percent, rough, score
+from tabgauge.report.wording import METRICS, names, percent, relative_miss, rough, score
 
 # Below this R², most of the variation is left unexplained.
 WEAK = 0.5
@@ -26,7 +26,7 @@ def how_good(subject: Subject) -> Answer:
     r2, error = part.metrics["r2"] or 0.0, part.metrics[subject.error] or 0.0
     saved = 1 - error / (getattr(part.baseline, subject.error) or math.inf)
     is_good = 1 - (1 - saved) ** 2 >= WEAK and error < math.log(FAR) if part.log else r2 >= WEAK
-    tone: Tone = "good" if is_good else "fair"
+    tone: Tone = "good" if is_good and "weak-grades" not in subject.finding_codes else "fair"
     if not part.beats_baseline:
         tone = "poor"
         headline = say(
@@ -34,11 +34,10 @@ def how_good(subject: Subject) -> Answer:
             "평균으로 예측하는 것보다 뚜렷이 낫지 않습니다.",
         )
     elif part.log:
-        off = percent(math.expm1(error)) if error < 0.3 else ""
-        factor = rough(math.exp(min(error, 50)))
+        off = relative_miss(error, say)
         headline = say(
-            f"Predictions are typically off by {off or f'a factor of {factor}'}.",
-            f"예측값은 실제값과 보통 {off or f'{factor}배'} 정도 차이 납니다.",
+            f"Predictions are typically off by {off}.",
+            f"예측값은 실제값과 보통 {off} 정도 차이 납니다.",
         )
     elif r2 >= 0.01:
         headline = say(

@@ -3,12 +3,19 @@
 from collections.abc import Iterator
 
 from tabgauge.report.blocks import Answer, Subject, Tone
-from tabgauge.report.wording import METRICS, claimed, names, percent, rough, score
+from tabgauge.report.wording import claimed, names, percent, relative_miss, rough, score
 
 # The score is called rough if the top of its error's range is this many times the bottom.
 LOOSE = 1.6
 # These findings say that the score, or the intervals, may not hold on new rows.
-DOUBTS = ("ordered-rows", "neighbouring-errors", "low-coverage", "too-few-rows-for-interval")
+DOUBTS = {
+    "test-overlap": ("some test rows repeat training rows", "테스트 행 일부가 학습 행과 같습니다"),
+    "few-rows-dominate": ("a few rows decide the score", "소수의 행이 점수를 좌우합니다"),
+    "ordered-rows": ("the order of the rows matters", "행의 순서가 결과에 영향을 줍니다"),
+    "neighbouring-errors": ("neighbouring rows err alike", "이웃한 행의 오차가 닮았습니다"),
+    "low-coverage": ("the intervals are too narrow", "예측 구간이 너무 좁습니다"),
+    "too-few-rows-for-interval": ("too few rows for intervals", "구간을 내기에는 행이 적습니다"),
+}
 
 
 def can_trust(subject: Subject) -> Answer:
@@ -18,7 +25,6 @@ def can_trust(subject: Subject) -> Answer:
 def _headline(subject: Subject) -> tuple[str, Tone]:
     say, part = subject.say, subject.part
     low, high = part.ranges[subject.error]
-    codes = {f.code for f in subject.result.findings if f.part in (None, subject.name)}
     for without in part.without:
         if without.reason == "possible-leak":
             columns = names(without.columns, 2)
@@ -36,10 +42,9 @@ def _headline(subject: Subject) -> tuple[str, Tone]:
             "Only roughly: other rows could score quite differently.",
             "대략적인 수치입니다. 행이 바뀌면 꽤 달라질 수 있습니다.",
         ), "fair"
-    if codes.intersection(DOUBTS):
-        return say(
-            "With care: see what to check.", "주의가 필요합니다. 확인할 사항을 보세요."
-        ), "fair"
+    for code, (english, korean) in DOUBTS.items():
+        if code in subject.finding_codes:
+            return say(f"With care: {english}.", f"주의하세요. {korean}."), "fair"
     if part.split.rule == "time":
         return say(
             "Yes, as long as the process stays as it was.",
@@ -58,11 +63,15 @@ def _grounds(subject: Subject) -> Iterator[str]:
         f"It was measured on {rows} rows, each hidden from the model that predicted it ({split}).",
         f"모델이 학습 때 보지 못한 {rows}개 행으로 측정했습니다({split}).",
     )
-    metric = "rmse_log" if part.log else "r2"
-    low, high = (score(metric, end) for end in part.ranges[metric])
+    if part.log:
+        what = say("the typical miss", "통상 오차는")
+        low, high = (relative_miss(end, say) for end in part.ranges["rmse_log"])
+    else:
+        what = say("R²", "R² 값은")
+        low, high = (score("r2", end) for end in part.ranges["r2"])
     yield say(
-        f"With another sample of rows, {METRICS[metric]} would likely lie between {low} and {high}.",
-        f"표본이 달라져도 {METRICS[metric]} 값은 대체로 {low} ~ {high} 사이일 것입니다.",
+        f"With another sample of rows, {what} would likely lie between {low} and {high}.",
+        f"표본이 달라져도 {what} 대체로 {low} ~ {high} 사이일 것입니다.",
     )
     if part.shuffled:
         # Forward folds never score the first rows, so only R² compares.
