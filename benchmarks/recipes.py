@@ -2,9 +2,9 @@
 
 python benchmarks/recipes.py truth SHARED [--run FOLDER]
 python benchmarks/recipes.py real SHARED [--sets shampoo fuel_octane] [--keep FOLDER]
-python benchmarks/recipes.py cost SHARED [--scales 1 10] [--folds 1] [--jobs 2]
+python benchmarks/recipes.py cost SHARED [--scales 1 10] [--folds 1] [--jobs 2] [--run FOLDER]
 
-`cost` needs the `psutil` package.
+`cost` needs the `psutil` package. The run that it keeps at scale 1 is one that `truth` can use.
 """
 
 import argparse
@@ -117,6 +117,7 @@ def cost(options):
     """The command as users run it. Memory is the peak sum over it and its workers."""
     import psutil
 
+    measured = []
     for scale in options.scales:
         lines, table, _ = generator(options.shared).recipes(0, scale)
         with tempfile.TemporaryDirectory() as folder:
@@ -125,6 +126,7 @@ def cost(options):
             command = [sys.executable, "-m", "tabgauge", "fit", "table.csv", "--target=viscosity"]
             command += ["--recipes=lines.csv", f"--jobs={options.jobs}"]
             command += [f"--folds={options.folds}"] if options.folds else []
+            command += [f"--out={options.run.absolute()}"] if options.run and scale == 1 else []
             start, peak = time.perf_counter(), 0
             process = psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
             while process.poll() is None:
@@ -139,13 +141,16 @@ def cost(options):
             sys.exit(process.returncode)
         print(process.stdout.read())
         print(f"scale {scale:g}: {len(lines):,} lines, {seconds:.0f} s, {peak / 2**20:,.0f} MB\n")
+        measured.append((len(lines), seconds, peak))
+    for growth in np.array(measured)[1:] / measured[0]:
+        print("{:.1f} times the lines: {:.1f} times the time, {:.1f} the memory".format(*growth))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("job", choices=["truth", "real", "cost"])
     parser.add_argument("shared", type=Path)
-    parser.add_argument("--run", type=Path, help="where truth keeps its run, to use it again")
+    parser.add_argument("--run", type=Path, help="where the run on 5,000 recipes is kept")
     parser.add_argument("--seeds", type=int, default=3, help="searches per goal")
     parser.add_argument("--sets", nargs="+", choices=list(REAL), default=list(REAL))
     parser.add_argument("--keep", type=Path, help="where real keeps its runs")

@@ -10,6 +10,7 @@ from samples import EXAMPLES, fit, plant
 import tabgauge
 from tabgauge import InputError
 from tabgauge.analysis.design import Goal, Rules
+from tabgauge.tables import read_table
 
 FOLDER = EXAMPLES / "recipes"
 
@@ -80,7 +81,7 @@ def test_the_command_obeys_a_rules_file_and_predict_reads_it_back(cli, viscosity
     arguments = ("--goal", "6000", "--rules", FOLDER / "rules.toml", "--count", 3, "--out", out)
     status, shown, _ = cli("design", viscosity.folder, *arguments)
     assert status == 0 and "design-3: viscosity" in shown
-    amounts, table = (pd.read_excel(file, engine="calamine") for file in (out, beside))
+    amounts, table = (read_table(file).frame for file in (out, beside))
     amounts = wide(amounts)
     assert "Carbomer" not in amounts and (amounts.Glycerin > 0).all()
     assert (amounts.Preservative == 0.7).all() and amounts["Shea butter"].between(2, 5).all()
@@ -150,6 +151,18 @@ def test_two_runs_each_reach_their_goal(maker, viscosity, turbidity):
     assert proposals.table[["viscosity meets_goal", "turbidity meets_goal"]].all(axis=None)
     thick, turbid = truth(maker, proposals)
     assert np.median(thick) == pytest.approx(12000, rel=0.25) and turbid.max() < 70
+
+
+def test_codes_stay_text(tmp_path):
+    codes = ["=cmd()", "<script>", "\x1b[31m점도"]
+    shares = pd.DataFrame(100 * np.random.default_rng(0).dirichlet([3] * 3, 40), columns=codes)
+    run = fit(shares.assign(y=shares @ [1.0, 0.5, 0] + 20), mixture=codes, folds=2)
+    proposals = tabgauge.design(run, 70, count=1, out=tmp_path / "new.csv")
+    assert set(proposals.lines.code) == set(codes)
+    assert "\x1b" not in repr(proposals)
+    assert ",=cmd()" not in (tmp_path / "new.csv").read_text("utf-8")
+    again = run.predict(recipes=tmp_path / "new.csv")
+    assert again.prediction.item() == pytest.approx(proposals.table.prediction.item())
 
 
 def test_a_blend_without_filler_in_families():

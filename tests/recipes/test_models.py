@@ -36,6 +36,28 @@ def test_rare_codes_borrow_from_their_kind():
     assert mixture < 0.6 * ridge
 
 
+def test_an_ingredient_absent_from_training_has_no_effect():
+    data = long_tailed(100)
+    train, test = data.take(np.arange(50)), data.take(np.arange(50, 100))
+    model = Mixture(members=1, steps=50).fit(train, Context())
+    seen = [
+        name for name, used in zip(data.inputs.names, train.inputs.usage(), strict=True) if used
+    ]
+    assert test.inputs.select(seen).usage().sum() < test.inputs.usage().sum()
+    predicted = model.predict(test.inputs)
+    assert predicted.std() > 0
+    np.testing.assert_allclose(predicted, model.predict(test.inputs.select(seen)))
+
+
+def test_one_member_rehearses_and_all_are_fitted():
+    data, learner = long_tailed(60), Mixture(members=3, steps=20)
+    folds = data.folds(2, 0)
+    rehearsal = learner.rehearse(data, folds, Context())
+    alone = Mixture(members=1, steps=20).rehearse(data, folds, Context())
+    np.testing.assert_array_equal(rehearsal.forecast.value, alone.forecast.value)
+    assert len(rehearsal.settled.fit(data, Context()).networks) == 3
+
+
 def test_the_gradient_agrees_with_differences():
     random = np.random.default_rng(0)
     parameters = Perceptron.random((3, 4, 4, 1), random).parameters.astype(float)

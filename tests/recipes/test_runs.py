@@ -239,6 +239,22 @@ def test_new_lines_are_read_as_the_training_lines_were():
     ]
 
 
+def test_noise_under_several_ids_cannot_be_learned(maker):
+    table, lines = maker["lotions"](40, seed=0)
+    table = table[["recipe"]].assign(y=np.random.default_rng(0).normal(size=40))
+    table, lines = (
+        pd.concat([frame.assign(recipe=frame.recipe + copy) for copy in "abc"])
+        for frame in (table, lines)
+    )
+    table["year"] = np.repeat([2021, 2022, 2022], 40)
+    part = fit(table, recipes=lines, batch="year", models="extra_trees", folds=3).parts["all"]
+    assert part.metrics["r2"] < 0.1
+    assert (part.recipes.batches.names, part.recipes.batches.recipes) == (
+        ("2021", "2022"),
+        (40, 80),
+    )
+
+
 def test_a_code_never_seen_is_placed_by_its_family(maker):
     families = pd.read_csv(FOLDER / "families.csv").assign(
         code=lambda frame: frame.code.str.upper()

@@ -3,7 +3,8 @@
 Process columns, and optionally the commonest ingredients, go to the network directly.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -13,7 +14,8 @@ from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveIn
 from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats, Inputs
-from tabgauge.core.learner import Model
+from tabgauge.core.learner import Model, Rehearsal
+from tabgauge.core.splitting import Fold
 from tabgauge.models.candidate import Candidate, Preparation
 from tabgauge.models.encoding import Encoder, Takes
 from tabgauge.models.mixture.doses import Doses, amounts_of, usual_amounts
@@ -118,6 +120,11 @@ class Mixture(Candidate):
         return MixtureModel(
             doses, stacked, prepared.encoder, tuple(networks), prepared.centre, prepared.spread
         )
+
+    def rehearse(self, train: Dataset, folds: Sequence[Fold], context: Context) -> Rehearsal:
+        """One member stands for all: averaging gains too little to change a weight or a setting."""
+        alone = Candidate.rehearse(replace(self, members=1), train, folds, context)
+        return Rehearsal(alone.forecast, self)
 
     def cost(self, train: Dataset) -> float:
         rows = len(train) / self._schedule(len(train)).batches
