@@ -24,11 +24,12 @@ NARROWEST_BIN = 1e-3
 class Mlp(Stack):
     name: ClassVar = "mlp"
     pads_columns: ClassVar = True
+    values: ClassVar = (*Stack.values, "smoothness")
     space: ClassVar = {
         "learning_rate": (0.004, 0.01, 0.02),
         "weight_decay": (0.03, 0.15, 0.5),
         "dropout": (0.03, 0.1, 0.25),
-        "schedule": ("cosine", "cyclic"),
+        "smoothness": (0.0, 2e-5, 2e-4, 2e-3),
     }
 
     members: PositiveInt = 4
@@ -39,6 +40,8 @@ class Mlp(Stack):
     activation: Activation = "swish"
     bins: NonNegativeInt | None = None
     """Each number is also given as learned curves of it, straight within each quantile bin."""
+    smoothness: Strength = 2e-5
+    """The factor of an L2 penalty on the curves' rises, which keeps them from following noise."""
     column_scales: bool = True
     """Whether to learn a factor for each input, which lets the network mute some."""
 
@@ -77,5 +80,8 @@ def _curves(net: Pass, numbers: Array) -> Array:
     columns, _, bins = start.shape
     values = numbers.T[net.facts["binned"], :, None]
     ramps = net.xp.clip((values - start) * slope, 0, 1) - middle
-    curves = ramps @ net.weight("curves.kernel", (columns, bins, CURVES), 1.0)
-    return CURVE_PACE * bins**-0.5 * curves.swapaxes(0, 1).reshape(len(numbers), columns * CURVES)
+    rises = net.weight("curves.kernel", (columns, bins, CURVES), 1.0)
+    if net.training:
+        net.penalty += net.rates["smoothness"] * (rises * rises).sum()
+    curves = (ramps @ rises).swapaxes(0, 1).reshape(len(numbers), columns * CURVES)
+    return CURVE_PACE * bins**-0.5 * curves
