@@ -88,7 +88,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         epochs: int = 20,
         learning_rate: float | None = None,
     ) -> Self:
-        """Train further on new rows, by default at a tenth of the learning rate.
+        """Train further on new rows, by default at a tenth of the learning rate or less.
 
         The encoding stays. The new rows' errors from before the training join the calibration.
         """
@@ -100,7 +100,9 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         y, targets = y.reshape(len(y), -1), self.scores_.shape[1]
         if y.shape[1] != targets:
             raise InputError(f"The network was fitted on {targets} targets; got {y.shape[1]}.")
-        rate = ensemble.network.learning_rate / 10 if learning_rate is None else learning_rate
+        # Adam's steps are as long for one row as for a full batch, and would undo the rest.
+        share = min(len(y) / ensemble.network.batch_for(len(y)), 1) / 10
+        rate = share * ensemble.network.learning_rate if learning_rate is None else learning_rate
         create(self.kind.name, {"epochs": epochs, "learning_rate": rate})
         gentle = replace(ensemble, network=replace(ensemble.network, learning_rate=rate))
         new = Examples(Dataset.of(inputs, y[:, 0], weight), y)
@@ -162,7 +164,8 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return network
 
     def _target(self, y: Any, sample_weight: Any) -> tuple[Floats, Floats]:
-        y = validate_data(self, y=y, reset=False, multi_output=True, y_numeric=True)
+        # On a blank estimator, since this one would miss the column names that it knows.
+        y = validate_data(type(self)(), y=y, multi_output=True, y_numeric=True)
         weight = _check_sample_weight(sample_weight, y, dtype=np.float64, ensure_non_negative=True)
         return np.asarray(y, np.float64), weight
 

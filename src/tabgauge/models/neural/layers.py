@@ -81,7 +81,11 @@ class Pass:
             most = max(len(x) // (ghost_rows or len(x)), 1)
             count = max(count for count in range(1, most + 1) if len(x) % count == 0)
             parts = x.reshape(count, -1, width)
-            mean, variance = parts.mean(axis=1, keepdims=True), parts.var(axis=1, keepdims=True)
+            own = self.xp.stack(
+                [parts.mean(axis=1, keepdims=True), parts.var(axis=1, keepdims=True)]
+            )
+            # Further training keeps the statistics, which a few new rows would only spoil.
+            mean, variance = self.xp.where(self.rates["from_scratch"], own, running[:, None, None])
             seen = self.xp.stack([mean.mean(axis=(0, 1)), variance.mean(axis=(0, 1))])
             self.facts[name] = running + NORM_MOMENTUM * (seen - running)
         else:

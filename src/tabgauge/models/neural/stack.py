@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Annotated
 
-from pydantic import PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 
 from tabgauge.models.neural.layers import Activation, Array, Pass
 from tabgauge.models.neural.network import Network
 
+Widths = Annotated[
+    tuple[PositiveInt, ...],
+    BeforeValidator(lambda given: [given] if isinstance(given, int) else given),
+]
+
 
 @dataclass(frozen=True)
 class Stack(Network):
-    layers: tuple[PositiveInt, ...] = (128, 128, 128)
+    layers: Widths = (128, 128, 128)
     activation: Activation = "relu"
     batch_norm: bool = False
 

@@ -24,7 +24,7 @@ WARM_UP = 0.05
 # With no patience to count, the held-out rows are scored about this many times.
 CHECKS = 24
 MOST_WATCHED_ROWS = 10_000
-FEWEST_PADDED_CELLS = 2**20
+FEWEST_PADDED_ROWS, FEWEST_PADDED_CELLS = 64, 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,8 @@ class Trainee:
         ensemble.scale.check(train.y)
         self.model, self.network, self.count = model, ensemble.network, len(weight)
         self.rng = np.random.default_rng([seed, self.count, self.network.members])
-        self.batch = min(self.network.batch_for(self.count), power_of_two(self.count))
+        enough = power_of_two(max(self.count, FEWEST_PADDED_ROWS))
+        self.batch = min(self.network.batch_for(self.count), enough)
         self.steps = -(-self.count // self.batch)
         x = model.encoder.matrix(train.data.inputs)
         fewest = min(FEWEST_PADDED_CELLS // (ensemble.layout.numbers + 1), 2**15)
@@ -92,7 +93,8 @@ class Trainee:
         self.rows = on_device(Rows(*(_padded(column, self.length) for column in columns)))
         program = Program(self.network.blueprint(), ensemble.layout)
         self.team = Team(program, ensemble.weights, ensemble.facts)
-        self.rates, self.link = on_device((self.network.rates(), ensemble.scale.link()))
+        rates = self.network.rates() | {"from_scratch": np.bool_(not model.curve.epochs)}
+        self.rates, self.link = on_device((rates, ensemble.scale.link()))
 
     def advance(self, epoch: int, epochs: int) -> float:
         """Train for this epoch, counted from 1, and return its mean loss."""

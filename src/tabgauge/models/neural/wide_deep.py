@@ -11,7 +11,7 @@ from tabgauge.core.inputs import Floats, Ints
 from tabgauge.models.neural.encoding import Categories, Layout, NetworkEncoder, power_of_two
 from tabgauge.models.neural.layers import Array, Pass, Tensors
 from tabgauge.models.neural.network import Positive, Strength
-from tabgauge.models.neural.stack import Stack
+from tabgauge.models.neural.stack import Stack, Widths
 from tabgauge.models.neural.training import Examples
 
 CROSSED_COLUMNS = 8
@@ -30,7 +30,7 @@ class WideDeep(Stack):
         "wide_l1": (1e-4, 1e-3, 1e-2),
     }
 
-    layers: tuple[PositiveInt, ...] = (128, 64, 32)
+    layers: Widths = (128, 64, 32)
     categories: Categories = "embedding"
     learning_rate: Positive = 5e-3
     weight_decay: Strength = 0.1
