@@ -1,6 +1,7 @@
 """The plain network of reference_network.toml on one fixed split of the cars, with each head.
 
-Run it with `python examples/reference_network.py`. Each figure is the mean of five seeds.
+Run it with `python examples/reference_network.py`. Each figure is the mean of five seeds. 59 test
+cars say little about coverage, so the intervals are then scored under cross-validation too.
 """
 
 import tomllib
@@ -12,10 +13,11 @@ from scipy.stats import norm
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import train_test_split
 
-from tabgauge import MlpRegressor
+import tabgauge
 
 HERE = Path(__file__).parent
-SETTINGS = tomllib.loads((HERE / "reference_network.toml").read_text())["settings"]["mlp"]
+STUDY = HERE / "reference_network.toml"
+SETTINGS = tomllib.loads(STUDY.read_text())["settings"]["mlp"]
 PUBLISHED = {
     "point": {"RMSE": "2.25-2.30", "MAE": "1.65-1.68", "R2": "0.893"},
     "quantile": {"RMSE": "2.334", "MAE": "1.651", "raw cover": "0.966", "raw width": "8.91"},
@@ -46,7 +48,7 @@ X, y = test.drop(columns="mpg"), test["mpg"].to_numpy()
 def fit(head, seed):
     """Stop early on the validation cars, then train again with them included."""
     seen = pd.concat([train, validation])
-    return MlpRegressor(**SETTINGS, head=head, seed=seed).fit(
+    return tabgauge.MlpRegressor(**SETTINGS, head=head, seed=seed).fit(
         seen.drop(columns="mpg"), seen["mpg"], validation=seen.index.isin(validation.index)
     )
 
@@ -69,6 +71,12 @@ def importance(model):
     return pd.Series(rises.importances_mean, X.columns)
 
 
+def cross_validated(head):
+    run = tabgauge.fit(study=STUDY, settings={"mlp": {"head": head}}, jobs=1)
+    network = run.parts["all"].networks["mlp"]
+    return pd.DataFrame({"raw": vars(network.raw), "calibrated": vars(network.calibrated)})
+
+
 def show(title, by_seed, published, order=None):
     table = pd.DataFrame(by_seed).agg(["mean", "std"]).T.round(3)
     table = table.sort_values(order, ascending=False) if order else table
@@ -80,3 +88,7 @@ if __name__ == "__main__":
     for head, published in PUBLISHED.items():
         show(f"{head} head", map(scores, models[head]), published)
     show("Rise in RMSE", map(importance, models["point"]), PUBLISHED_IMPORTANCE, "mean")
+    for head in ("quantile", "gaussian"):
+        print(
+            f"\n80% intervals of the {head} head, cross-validated\n{cross_validated(head).round(3)}"
+        )
