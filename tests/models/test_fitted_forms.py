@@ -112,3 +112,13 @@ def test_dates_offer_their_weekday():
     data = dataset(frame.assign(y=5.0 * (frame.day.dt.day_of_week >= 5)))
     model = create("tree").fit(data.take(np.arange(200)), Context())
     assert model.predict(data.inputs) == pytest.approx(data.target, abs=1e-4)
+
+
+def test_ridge_on_a_long_table_equals_the_library_on_every_row():
+    from sklearn.linear_model import Ridge
+
+    rng = np.random.default_rng(0)
+    x, weight = rng.normal(3, 1, (9_000, 6)), rng.uniform(0.1, 2, 9_000)
+    x[:, 5], y = x[:, 0], x[:, 0] - x[:, 1] + rng.normal(size=9_000)
+    ours = create("ridge", {"penalty": 500}).learn(Arrays(x, y, weight), 0)
+    assert ours(x) == pytest.approx(Ridge(500).fit(x, y, weight).predict(x))

@@ -49,7 +49,7 @@ class Booster(Stepwise):
 
     @property
     def patience(self) -> int:
-        return max(round(2.5 / self.learning_rate), 10)
+        return max(round(2.5 / self.learning_rate), 20)
 
     @abstractmethod
     def grow(self, train: Arrays, seed: int) -> Trees:
@@ -62,13 +62,16 @@ class Booster(Stepwise):
     def for_shape(self, rows: int, columns: int) -> Self:
         """The libraries' own defaults waste most of their time on wide, short tables."""
         wide_and_short = columns > WIDE and rows < 2_000
+        # With many rows per column there is little to overfit, and a tree that lacks one of two
+        # interacting columns cannot find their effect.
+        column_share = max(2 / np.sqrt(columns), np.sqrt(rows / columns) / 70)
         return replace(
             self,
             rounds=self.rounds or self.most_rounds,
             depth=self.depth
             or (4 if rows < 600 else 5 if rows < 4_000 else 7 if rows < 1e5 else 9),
             min_leaf=self.min_leaf or int(np.clip(rows // 60, 2, 10 if rows < 1e5 else 50)),
-            column_share=self.column_share or float(np.clip(2 / np.sqrt(columns), 0.15, 0.7)),
+            column_share=self.column_share or float(np.clip(column_share, 0.15, 0.7)),
             bins=self.bins or (31 if wide_and_short else 63 if rows < 600 else 254),
         )
 

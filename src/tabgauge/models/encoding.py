@@ -88,7 +88,12 @@ class Encoder(Stored):
     def matrix(self, inputs: Inputs, sparse: bool = False) -> Any:
         if sparse:
             return sp.vstack([sp.csr_matrix(x) for x in self.chunks(inputs)], format="csr")
-        return np.concatenate(list(self.chunks(inputs)))
+        kind = np.float32 if self.scaler.for_trees else np.float64
+        matrix, start = np.empty((len(inputs), len(self.source)), kind), 0
+        for x in self.chunks(inputs):
+            matrix[start : start + len(x)] = x
+            start += len(x)
+        return matrix
 
 
 def learn_encoding(train: Dataset, takes: Takes, seed: int) -> tuple[Encoder, Any]:

@@ -12,6 +12,7 @@ from tabgauge.models.candidate import Arrays, Function, Linear, Path, Stepwise, 
 from tabgauge.models.encoding import Takes
 
 PENALTIES = np.logspace(5, -4, 19)
+ROWS_PER_CHUNK = 4_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,24 @@ class Ridge(Stepwise):
 def _solve(train: Arrays, penalties: Floats) -> tuple[Floats, Floats]:
     from sklearn import linear_model
 
+    if isinstance(train.x, np.ndarray) and len(train.y) > max(ROWS_PER_CHUNK, 4 * train.x.shape[1]):
+        train = _condensed(train)
     # With the target repeated once per penalty, the library shares its Gram matrix between them.
     targets = np.broadcast_to(train.y[:, None], (len(train.y), len(penalties)))
     fitted = linear_model.Ridge(alpha=penalties).fit(train.x, targets, train.weight)
     return fitted.coef_.reshape(len(penalties), -1).T, np.atleast_1d(fitted.intercept_)
+
+
+def _condensed(train: Arrays) -> Arrays:
+    """A few rows with the same weighted moments, since the library copies its rows twice."""
+    total = train.weight.sum()
+    mean = np.r_[train.weight @ train.x, train.weight @ train.y] / total
+    scatter = np.zeros((len(mean), len(mean)))
+    for start in range(0, len(train.y), ROWS_PER_CHUNK):
+        at = slice(start, start + ROWS_PER_CHUNK)
+        rows = (np.column_stack([train.x[at], train.y[at]]) - mean) * train.weight[at, None] ** 0.5
+        scatter += rows.T @ rows
+    sizes, axes = np.linalg.eigh(scatter)
+    steps = (axes * np.sqrt(np.maximum(sizes, 0) * len(mean) / total)).T
+    rows = mean + np.vstack([steps, -steps])
+    return Arrays(rows[:, :-1], rows[:, -1], np.full(len(rows), total / len(rows)))

@@ -11,6 +11,7 @@ from tabgauge.models.catboost import CatBoost
 from tabgauge.models.forests import Averaged, ExtraTrees
 from tabgauge.models.gp import Gp
 from tabgauge.models.lightgbm import LightGbm
+from tabgauge.models.neural.mlp import Mlp
 from tabgauge.models.pls import Pls
 from tabgauge.models.ridge import Ridge
 from tabgauge.models.svr import Svr
@@ -24,6 +25,7 @@ SELECTED_COLUMNS = 10
 """The width assumed, for sizing, of a table after selection."""
 WIDE = 100
 LONG = 100_000
+ROWS_FOR_NETWORK = 2_000
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,14 @@ def default_candidates(
         "lightgbm": (LightGbm(), True),
         "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),
         "catboost": (CatBoost(), not is_quick),
+        "mlp": (Mlp(), not is_quick and not is_wide and (rows >= ROWS_FOR_NETWORK or is_thorough)),
     }
     chosen: dict[str, Learner] = {
         name: sized(offer, data, effort) for name, (offer, is_wanted) in offers.items() if is_wanted
     }
+    if "mlp" in chosen and not is_thorough:
+        # Beside the other members, two networks bring nearly all the gain of four.
+        chosen["mlp"] = Mlp(members=2)
     if is_wide:
         few = data.select(data.inputs.names[:SELECTED_COLUMNS])
         names = ("ridge (pieces)", "gp", "lightgbm")

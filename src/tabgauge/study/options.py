@@ -169,7 +169,7 @@ class Study(BaseModel):
         if names := [model for model in options.pop("models", ()) if isinstance(model, str)]:
             options["models"] = names
         paths = {
-            key: str(Path(source).absolute())
+            key: str(Path(source).expanduser().absolute())
             for key in SOURCES
             if isinstance(source := getattr(self, key), str | Path)
         }
@@ -188,7 +188,7 @@ def read_study(file: Path) -> dict[str, Any]:
         raise InputError(f"The study file {file} cannot be read as UTF-8 TOML: {error}") from None
     options = {key.replace("-", "_"): value for key, value in saved.items()}
     paths = options.keys() & {*SOURCES, "out"}
-    return options | {key: str(file.parent / str(options[key])) for key in paths}
+    return options | {key: str(file.parent / Path(str(options[key])).expanduser()) for key in paths}
 
 
 def _explained(fault: Mapping[str, Any]) -> str:
