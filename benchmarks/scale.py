@@ -86,7 +86,10 @@ def main():
     with tempfile.TemporaryDirectory(dir=given.folder) as folder:
         train, new, long, run = (Path(folder, n) for n in ("t.csv", "new.csv", "long.csv", "run"))
         write(train, given.rows, seed=0)
-        write(new, new_rows, seed=1)
+        if new_rows == given.rows:
+            new = train
+        else:
+            write(new, new_rows, seed=1)
         repeat(new, long, 10)
         print("| Command | Seconds | Peak GB |\n|---|---|---|")
         options = [train, "--target", "y", "--effort", "quick", *jobs]

@@ -1,6 +1,7 @@
 """Predictions and explanations from file to file, a chunk at a time."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -43,7 +44,7 @@ def predict_file(
 
     def chunks() -> Iterator[pd.DataFrame]:
         labels = None
-        for rows in predictor.stream(table, recipes, reading):
+        for rows in _read_ahead(predictor.stream(table, recipes, reading)):
             labels = _labels(predictor, rows) if labels is None else labels
             routes = predictor.route(rows)
             predicted = predict_rows(predictor, rows, request, routes)
@@ -60,6 +61,15 @@ def explain_file(
     predictor = _open(run, out, table, recipes)
     chunks = predictor.stream(table, recipes, reading)
     write_table((explain_rows(predictor, rows) for rows in chunks), out)
+
+
+def _read_ahead(chunks: Iterator[Rows]) -> Iterator[Rows]:
+    """Reading takes about as long as predicting, so the next chunk is read meanwhile."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, chunks, None)
+        while (rows := coming.result()) is not None:
+            coming = reader.submit(next, chunks, None)
+            yield rows
 
 
 def _open(run: Path, out: Path | None, *sources: str | None) -> Predictor:
