@@ -113,7 +113,7 @@ def test_each_family_has_its_own_inputs(browser, families):
             page.select_option("#part", family)
             settle(page)
             assert number(page, "#prediction") == pytest.approx(level, abs=2)
-            names = page.locator("#controls .name").all_inner_texts()
+            names = page.locator("#controls .name span").all_inner_texts()
             assert len(names) == 12
             assert set(names[:3]) == {f"{family}_{at}" for at in range(3)}
         page.click("#more")
@@ -121,7 +121,7 @@ def test_each_family_has_its_own_inputs(browser, families):
         assert page.locator("#controls .field").count() == 20
         page.fill("#find-input", "b_19")
         settle(page)
-        assert page.locator("#controls .name").all_inner_texts() == ["B_19"]
+        assert page.locator("#controls .name span").all_inner_texts() == ["B_19"]
 
 
 def test_a_recipes_total_holds(browser, shampoos):
@@ -161,11 +161,22 @@ def test_a_goal_gives_recipes_that_reach_it_at_the_settings_on_screen(browser, s
         settle(page)
         best = page.locator("#proposals article").first
         assert "meets the goal" in best.inner_text()
+        before, changes = recipe(page), best.locator("li.changed").all_inner_texts()
         best.get_by_role("button").click()
         settle(page)
+        after = recipe(page)
+        amounts = {code: (before.get(code, 0), after.get(code, 0)) for code in before | after}
+        assert set(changes) == {f"{c} {a:g} → {b:g}" for c, (a, b) in amounts.items() if a != b}
         assert best.locator("b").inner_text() == page.inner_text("#prediction")
         assert 53 <= number(page, "#prediction") <= 55
         assert (number(page, "#total"), box(page, "heat").input_value()) == (100, "33.3")
+
+
+def test_a_value_outside_the_known_range_is_marked(browser, graded, lots):
+    with using(browser, graded) as page:
+        assert page.locator(".outside").count() == 0
+        enter(page, "base", lots.base.max() + 0.01)
+        assert page.inner_text(".outside .name").startswith("base\nknown ")
 
 
 def test_the_page_asks_for_the_token(browser, graded, serve):

@@ -14,7 +14,8 @@ SHOWN = ("prediction", "lower", "upper", "meets_goal", "warnings")
 def propose(run: Run, read: RowReader, goal: Any, row: Row, start: Recipe | None) -> dict[str, Any]:
     """The process settings stay as in `row`. Those that it leaves empty are searched too."""
     held = {name: value for name, value in row.items() if value is not None}
-    used = start and {code: amount for code, amount in start.items() if amount}
+    # Proposals get as many decimals as the start has, so its rounding noise must go.
+    used = start and {code: round(amount, 9) for code, amount in start.items() if amount}
     found = design(run, goal, count=PROPOSALS, rules={"settings": held, "start": used})
     recipes = [lines for _, lines in found.lines.groupby(found.lines.columns[0], sort=False)]
     proposals = []

@@ -1,6 +1,6 @@
 // One line of the page per input or ingredient. A field is {name, node, show(value, start), chart}.
 
-import { decimalsFor, element, rounded } from "./tools.js";
+import { decimalsFor, element, rounded, shortAmount } from "./tools.js";
 import { say } from "./words.js";
 
 const SVG = "http://www.w3.org/2000/svg";
@@ -11,7 +11,11 @@ export function fieldFor(control, onChange) {
   const { parts, show, chart } = editor(control, onChange);
   const undo = element("button", { type: "button", className: "icon undo" }, "↺");
   const name = element("div", { className: "name" }, element("span", {}, control.name));
-  if (control.note) name.append(element("small", {}, control.note));
+  const [least, most] = control.known ?? [control.low, control.high];
+  if (control.kind === "number") {
+    const short = (end) => control.isAmount ? shortAmount(end) : rounded(end, decimalsFor(most - least, 3));
+    name.append(element("small", {}, say("known", { low: short(least), high: short(most) })));
+  }
   const node = element("div", { className: `field ${control.kind}` }, name, ...parts, undo);
   return {
     name: control.name,
@@ -23,6 +27,9 @@ export function fieldFor(control, onChange) {
         ? Math.abs(value - start) <= 1e-9 * (control.high - control.low)
         : value === start;
       node.classList.toggle("changed", !isSame);
+      const isGiven = value !== null && !(control.isAmount && value === 0);
+      const isOutside = control.kind === "number" && isGiven && (value < least || value > most);
+      node.classList.toggle("outside", isOutside);
       undo.title = undo.ariaLabel = say("undo", { value: start ?? say("gap") });
       undo.onclick = () => onChange(start);
     },
@@ -60,8 +67,8 @@ function numberEditor({ name, low, high, whole, isAmount }, onChange) {
       // An answer that arrives must not wipe out what is being typed.
       if (value === shown) return;
       shown = value;
-      const digits = isAmount ? Math.max(decimalsFor(value, 3), 2) : Math.max(decimalsFor(value, 7), decimals);
-      box.value = value === null ? "" : rounded(value, digits);
+      const digits = Math.max(decimalsFor(value, 7), decimals);
+      box.value = value === null ? "" : isAmount ? shortAmount(value) : rounded(value, digits);
       slider.value = value ?? low;
       slider.classList.toggle("gap", value === null);
     },

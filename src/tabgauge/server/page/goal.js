@@ -1,6 +1,6 @@
 // Ask for recipes that reach a goal, and list them.
 
-import { amountOfTarget, ask, byId, element, intervalText } from "./tools.js";
+import { amountOfTarget, ask, byId, element, intervalText, shortAmount } from "./tools.js";
 import { say, translated } from "./words.js";
 
 export function showGoalBoxes() {
@@ -15,29 +15,41 @@ export async function findRecipes({ row, recipe }) {
   byId("search").disabled = true;
   byId("proposals").replaceChildren(element("p", { className: "quiet" }, say("searching")));
   try {
-    return await ask("page/design", {}, body);
+    return { ...(await ask("page/design", {}, body)), before: new Map(recipe) };
   } finally {
     byId("search").disabled = false;
     byId("proposals").replaceChildren();
   }
 }
 
+/** One that differs from the recipe that was on screen shows both amounts. */
+function ingredient(code, before, after) {
+  const [from, to] = [before, after].map(shortAmount);
+  const text = from === to ? `${code} ` : `${code} ${from} → `;
+  return element("li", { className: from === to ? "" : "changed" }, text, element("strong", {}, to));
+}
+
 export function drawProposals({ part, found }, onLoad) {
   const cards = (found?.proposals ?? []).map((proposal) => {
-    const amounts = Object.entries(proposal.recipe).sort(([, a], [, b]) => b - a);
+    const gone = [...found.before].filter(([, amount]) => amount).map(([code]) => [code, 0]);
+    const amounts = [...new Map([...gone, ...Object.entries(proposal.recipe)])].sort(([, a], [, b]) => b - a);
     const verdict = proposal.meets_goal ? "meets" : "misses";
     return element(
       "article",
       {},
       element(
         "div",
-        { className: "line" },
-        element("b", {}, amountOfTarget(part, proposal.prediction)),
-        element("span", { className: "quiet" }, `(${intervalText(part, proposal)})`),
-        element("span", { className: `chip ${verdict}` }, say(verdict)),
+        { className: "heading" },
+        element(
+          "div",
+          { className: "line" },
+          element("b", {}, amountOfTarget(part, proposal.prediction)),
+          element("span", { className: "quiet" }, `(${intervalText(part, proposal)})`),
+          element("span", { className: `chip ${verdict}` }, say(verdict)),
+        ),
         element("button", { type: "button", onclick: () => onLoad(proposal) }, say("load")),
       ),
-      element("ul", {}, ...amounts.map(([code, amount]) => element("li", {}, code, " ", element("strong", {}, amount)))),
+      element("ul", {}, ...amounts.map(([code, amount]) => ingredient(code, found.before.get(code) ?? 0, amount))),
       element("p", { className: "quiet" }, proposal.warnings.split("; ").map(translated).join("; ")),
     );
   });

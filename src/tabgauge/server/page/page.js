@@ -153,11 +153,9 @@ function drawInputs() {
 
 function drawAmounts() {
   const ingredients = new Map(state.part.ingredients?.map((each) => [each.name, each]));
-  const short = (amount) => rounded(amount, decimalsFor(amount, 3));
   fields.amounts = [...(state.recipe?.keys() ?? [])].map((name) => {
-    const { known: [least, most], ends: [low, high] } = ingredients.get(name);
-    const note = say("known", { low: short(least), high: short(most) });
-    const control = { name, kind: "number", isAmount: true, low, high, note };
+    const { known, ends: [low, high] } = ingredients.get(name);
+    const control = { name, kind: "number", isAmount: true, low, high, known };
     const field = fieldFor(control, (amount) => act(() => setAmount(name, amount ?? 0), `amount ${name}`));
     const title = say("remove", { name });
     const onclick = () => act(() => removeIngredient(name));

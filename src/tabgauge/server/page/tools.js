@@ -20,6 +20,9 @@ export function decimalsFor(size, digits) {
 
 export const rounded = (value, decimals) => Number(value.toFixed(decimals));
 
+/** An ingredient's amount, with three digits or two decimals. */
+export const shortAmount = (amount) => rounded(amount, Math.max(decimalsFor(amount, 3), 2));
+
 export function fixed(value, decimals, signDisplay = "negative") {
   const digits = { minimumFractionDigits: decimals, maximumFractionDigits: decimals };
   return value.toLocaleString("en", { ...digits, signDisplay }).replace("-", "−");
