@@ -3,8 +3,9 @@
     python benchmarks/explanations.py DATA_FOLDER [--tables concrete ames] [--parts importance ...]
     python benchmarks/explanations.py DATA_FOLDER --share mpg ames
 
-The first needs the `shap` package. The peers call our compiled `predict`, except shap.TreeExplainer, which
-reads the LightGBM booster that our trees were taken from.
+The first needs the `shap` package. The peers call our compiled `predict`, except
+shap.TreeExplainer, which reads the LightGBM booster that our trees were taken from.
+To time the first run after an install, set NUMBA_CACHE_DIR to an empty folder for the second.
 """
 
 import argparse
@@ -34,16 +35,19 @@ from tabgauge.models.lightgbm import read_trees
 from tabgauge.models.trees import Trees
 from tabgauge.steps.blend import Blend
 from tabgauge.steps.permutation import permutation_rises
+from tabgauge.steps.transform import LogTarget
 
 # Target, held-out rows that are shuffled, and rows that get SHAP values.
 TABLES = {"concrete": ("compressive_strength", 100, 8), "ames": ("Sale_Price", 100, 8)}
 RUNS = {"mpg": {"target": "mpg", "drop": ["name"]}, "ames": {"target": "Sale_Price"}}
+# The members of a default blend, with set sizes so that fitting is quick.
 MEMBERS = {
-    "lightgbm": {"rounds": 600},
-    "catboost": {"rounds": 600},
-    "extra_trees": {},
-    "gp": {"iterations": 10},
-    "ridge": {"penalty": 10.0},
+    "lightgbm": create("lightgbm", {"rounds": 600}),
+    "catboost": create("catboost", {"rounds": 600}),
+    "extra_trees": create("extra_trees", {}),
+    "gp (pieces)": create("gp", {"iterations": 10, "pieces": 5, "length_spread": 0.7}),
+    "gp (log)": LogTarget(create("gp", {"iterations": 10})),
+    "ridge (pieces)": create("ridge", {"penalty": 10.0, "pieces": 6}),
 }
 
 
@@ -63,9 +67,7 @@ class Case:
         actual, schema = frame.pop(target).to_numpy(), Schema.of(frame)
         data = Dataset.of(schema.encode(frame, sorted(frame)), actual)
         train, unseen = data.sides(data.folds(1, 0)[0])
-        members = {
-            name: create(name, given).fit(train, Context()) for name, given in MEMBERS.items()
-        }
+        members = {name: learner.fit(train, Context()) for name, learner in MEMBERS.items()}
         blend = Blend(members, {"": dict.fromkeys(members, 1 / len(members))}, "", {}, {})
         train, unseen = train.select(blend.features), unseen.select(blend.features)
         return cls(
@@ -160,24 +162,22 @@ def any_model(case: Case) -> None:
 def booster(case: Case) -> None:
     import shap
 
-    learner = create("lightgbm", MEMBERS["lightgbm"])
+    learner = MEMBERS["lightgbm"]
     prepared = Preparation.of(case.train, learner.takes, 0)
     native = learner.for_shape(*prepared.train.x.shape).train(prepared.train, 0)
-    model = prepared.model(Trees.of(read_trees(native)))
+    # The peer rounds thresholds to the nearest single-precision number, so both sides get those.
+    trees = [tree._replace(threshold=np.float32(tree.threshold)) for tree in read_trees(native)]
+    model = prepared.model(Trees.of(trees))
     background, rows = choose_background(case.train, 0), case.unseen.inputs
     ours, (_, values) = timed(shap_values, model, rows, background, 0, warm=True)
     explainer = shap.TreeExplainer(native, model.encoder.matrix(background))
     theirs, peer = timed(explainer.shap_values, model.encoder.matrix(rows), check_additivity=False)
-    # The peer rounds thresholds to single precision, which sends a few rows the wrong way.
-    predicted = native.predict(model.encoder.matrix(rows))
-    sums = np.abs(explainer.expected_value + peer.sum(axis=1) - predicted) < 1e-6
-    gap = np.abs(values[:, model.encoder.source] / model.spread - peer)[sums].max()
-    check = f"largest difference {gap / np.abs(peer).max():.0e} of the largest value"
-    show("SHAP, TreeExplainer", ours, theirs, f"{check}, on the {sums.sum()} rows that it sums")
+    gap = np.abs(values[:, model.encoder.source] / model.spread - peer).max() / peer.max()
+    show("SHAP, TreeExplainer", ours, theirs, f"largest relative difference {gap:.0e}")
 
 
 def share(folder: Path, table: str) -> None:
-    """Of a default run on one core. Compiled loops are loaded from their cache."""
+    """Of a default run on one core."""
     spent = []
 
     def explain_run(*arguments):

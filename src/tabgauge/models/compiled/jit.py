@@ -9,9 +9,10 @@ from numba.extending import register_jitable
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def loop(function: F, **options: bool) -> F:
+def loop(function: F, **options: Any) -> F:
     """For a function that Python calls."""
-    return cast(F, njit(cache=True, nogil=True, no_cfunc_wrapper=True, **options)(function))
+    options["no_cfunc_wrapper"] = True
+    return cast(F, njit(cache=True, nogil=True, **options)(function))
 
 
 def inner(function: F, **options: bool) -> F:
