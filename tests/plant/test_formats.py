@@ -43,6 +43,15 @@ def test_saved_runs_load_and_predict_the_same(runs, number):
         )
 
 
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
+def test_saved_runs_still_explain_and_report(runs, number):
+    for folder in (own for own in runs[number] if own.name in ("wrapped", "mixture")):
+        run, expected = tabgauge.load(folder), pd.read_csv(folder / "expected.csv")
+        summed = run.explain(folder / "new.csv").sum(axis=1)
+        assert summed.tolist() == pytest.approx(expected.prediction.tolist(), rel=1e-4)
+        assert all(f"{part.rows:,}" in run.report() for part in run.parts.values())
+
+
 def test_the_current_fixture_holds_every_kind_of_model(runs):
     loaded = [tabgauge.load(folder) for folder in runs[FORMAT]]
     held = {type(part) for run in loaded for part in find_all(run.predictor, Stored)}

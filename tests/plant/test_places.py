@@ -1,15 +1,23 @@
 """Odd folders, locales, containers and scripts."""
 
+import asyncio
 import builtins
+import functools
 import io
+import itertools
 import os
 import subprocess
 import sys
+import time
+import types
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from samples import command, fit, plant
 
 import tabgauge
+from tabgauge.core.context import Task
+from tabgauge.study import workers
 from tabgauge.study.executor import open_context
 from tabgauge.study.options import Study
 
@@ -70,8 +78,8 @@ def test_a_tilde_means_the_home_folder(table, tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="quotas are Linux's")
-@pytest.mark.parametrize(("quota", "workers"), [("100000", []), ("300000", [3]), ("max", [16])])
-def test_workers_follow_a_containers_quota(monkeypatch, quota, workers):
+@pytest.mark.parametrize(("quota", "pools"), [("100000", []), ("300000", [3]), ("max", [16])])
+def test_workers_follow_a_containers_quota(monkeypatch, quota, pools):
     limit, opened, exists, started = "/sys/fs/cgroup/cpu.max", open, os.path.exists, []
 
     def quota_or_file(path, *rest, **named):
@@ -87,7 +95,15 @@ def test_workers_follow_a_containers_quota(monkeypatch, quota, workers):
         lambda _, jobs: started.append(jobs) or io.StringIO(),
     )
     with open_context(Study(target="y"), None):
-        assert started == workers
+        assert started == pools
+
+
+def test_a_slow_machine_gives_the_same_result(table, monkeypatch):
+    options = {"models": "ridge,lightgbm", "effort": "standard", "folds": 1}
+    expected, hours = fit(table, **options).result, itertools.count(1.7e9, 3600.0)
+    for clock in ("time", "monotonic", "perf_counter", "process_time"):
+        monkeypatch.setattr(time, clock, lambda: next(hours))
+    assert fit(table, **options).result == expected
 
 
 def test_an_unguarded_script_runs_in_parallel_to_the_result_of_one_job(table, tmp_path):
@@ -101,3 +117,21 @@ def test_an_unguarded_script_runs_in_parallel_to_the_result_of_one_job(table, tm
     )
     assert parallel.result == serial.result
     assert parallel.predict(table).equals(serial.predict(table))
+
+
+def test_it_runs_in_parallel_in_a_notebooks_conditions(table, monkeypatch):
+    """A main module with no file, a running event loop, and streams with no descriptor."""
+    serial = fit(table, folds=2)
+    monkeypatch.setitem(sys.modules, "__main__", types.ModuleType("__main__"))
+    monkeypatch.setattr(sys, "stdout", io.StringIO())
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    monkeypatch.setattr(workers, "_pool", functools.cache(workers._pool.__wrapped__))
+    monkeypatch.delattr(Task, "attempt")
+
+    async def cell():
+        return fit(table, folds=2, jobs=2)
+
+    # In a thread of its own, since the page tests may have left a loop running in this one.
+    with ThreadPoolExecutor() as kernel:
+        assert kernel.submit(asyncio.run, cell()).result().result == serial.result
+    workers._pool(2).shutdown()

@@ -92,7 +92,9 @@ def test_awkward_names_appear_as_they_are_and_overwrite_nothing():
     names = ["점도[cP]", "a,b", "t:1", "a b", "a_b", "base"]
     frame = noise_table(60, 6).set_axis([*names, "y"], axis=1)
     frame = frame.assign(y=frame.y + frame.base, prediction=[f"id {row}" for row in range(60)])
-    run = fit(frame, models=["ridge", "lightgbm", "xgboost", "catboost"])
+    # The networks meet such names in the saved runs of tests/plant/formats.
+    models = "ridge,pls,gp,svr,tree,forest,extra_trees,lightgbm,xgboost,catboost"
+    run = fit(frame, models=models, folds=2)
     assert run.parts["all"].features == tuple(names)
     assert not run.parts["all"].failures
     explained = run.explain(frame.head(3))

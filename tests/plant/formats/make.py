@@ -17,6 +17,7 @@ from tabgauge.study.folder import MODEL, PREDICTIONS, RESULT
 from tabgauge.study.result import FORMAT
 
 QUANTILES = (0.25,)
+AWKWARD = {"온도": "온도[°C]", "speed": "a,b", "made": "t:1"}
 NETWORK = {"epochs": 5, "members": 1}
 SMALL = {
     "forest": {"trees": 4},
@@ -46,7 +47,8 @@ def plant(rows, seed):
     )
     noise = rng.normal(size=rows) * np.where(frame.line == "north", 0.6, 0.05)
     frame["y"] = np.exp((frame["온도"] - 200) / 20 + np.sqrt(frame.speed) / 2 + noise)
-    return frame.assign(speed=frame.speed.mask(rng.random(rows) < 0.1)).round({"온도": 2})
+    frame["speed"] = frame.speed.mask(rng.random(rows) < 0.1)
+    return frame.round({"온도": 2, "speed": 2, "y": 3}).rename(columns=AWKWARD)
 
 
 def blends(rows, seed):
