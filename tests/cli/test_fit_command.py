@@ -37,6 +37,11 @@ def test_fit_writes_a_run_and_keeps_progress_off_standard_output(cli, table):
     ]
 
 
+def test_a_korean_run_ends_in_korean(cli, table):
+    output = cli("fit", table, "--target", "y", "--lang", "ko", *CHEAP)[1]
+    assert output.splitlines()[-1] == f"보고서: {Path('plant_run/report.html')}"
+
+
 def test_the_default_folder_spares_the_run_of_another_target_or_sheet(cli):
     with pd.ExcelWriter("book.xlsx") as book:
         plant().to_excel(book, sheet_name="May", index=False)

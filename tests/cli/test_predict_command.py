@@ -167,3 +167,5 @@ def test_explain_writes_rows_that_sum_to_the_predictions(cli, predict, run):
     explained = pd.read_parquet("why.parquet")
     assert list(explained) == ["base", "heat", "speed", "line", "night", "hum"]
     assert explained.sum(axis=1).tolist() == pytest.approx(predicted.tolist())
+    assert cli("explain", run, "new.csv", "--identifiers", "--out", "named.parquet")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("named.parquet"), NEW[["lot"]].join(explained))

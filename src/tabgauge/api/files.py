@@ -56,11 +56,22 @@ def predict_file(
 
 
 def explain_file(
-    run: Path, table: str | None, recipes: str | None, out: Path | None, reading: Reading
+    run: Path,
+    table: str | None,
+    recipes: str | None,
+    out: Path | None,
+    reading: Reading,
+    identifiers: bool = False,
 ) -> None:
     predictor = _open(run, out, table, recipes)
-    chunks = predictor.stream(table, recipes, reading)
-    write_table((explain_rows(predictor, rows) for rows in chunks), out)
+
+    def chunks() -> Iterator[pd.DataFrame]:
+        labels: list[str] | None = None if identifiers else []
+        for rows in predictor.stream(table, recipes, reading):
+            labels = _labels(predictor, rows) if labels is None else labels
+            yield beside(rows.frame[labels], explain_rows(predictor, rows))
+
+    write_table(chunks(), out)
 
 
 def _read_ahead(chunks: Iterator[Rows]) -> Iterator[Rows]:

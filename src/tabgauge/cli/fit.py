@@ -32,7 +32,8 @@ def fit(study: str | None, **options: Any) -> None:
         click.echo("\nStopped. The same command goes on from here.", err=True)
         raise click.exceptions.Exit(1) from None
     click.echo(run)
-    click.echo(inert(f"\nReport: {out / 'report.html'}"))
+    label = "보고서" if settled.lang == "ko" else "Report"
+    click.echo(inert(f"\n{label}: {out / 'report.html'}"))
 
 
 @click.command()

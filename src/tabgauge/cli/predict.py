@@ -58,10 +58,16 @@ def predict(
 
 @click.command()
 @_new_rows
+@click.option("--identifiers", is_flag=True, help="Start each row with its lot, id or time.")
 def explain(
-    run: Path, table: str | None, recipes: str | None, out: Path | None, **reading: Any
+    run: Path,
+    table: str | None,
+    recipes: str | None,
+    out: Path | None,
+    identifiers: bool,
+    **reading: Any,
 ) -> None:
     """Split each prediction into one contribution per column."""
     from tabgauge.api.files import explain_file
 
-    explain_file(run, table, recipes, out, _reading(reading))
+    explain_file(run, table, recipes, out, _reading(reading), identifiers)
