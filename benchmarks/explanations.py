@@ -1,7 +1,7 @@
 """Explanations beside scikit-learn's and shap's, on the same fitted models, on one core.
 
     python benchmarks/explanations.py DATA_FOLDER [--tables concrete ames] [--parts importance ...]
-    python benchmarks/explanations.py DATA_FOLDER --share mpg ames
+    python benchmarks/explanations.py DATA_FOLDER --share mpg ames [--jobs N]
 
 The first needs the `shap` package. The peers call our compiled `predict`, except
 shap.TreeExplainer, which reads the LightGBM booster that our trees were taken from.
@@ -87,12 +87,12 @@ class AsEstimator(RegressorMixin, BaseEstimator):
 
 
 def timed(work, *args, warm: bool = False, **keywords):
-    """CPU seconds and result. With `warm`, of a second call, so that compiling is left out."""
+    """Seconds and result. With `warm`, of a second call, so that compiling is left out."""
     if warm:
         work(*args, **keywords)
-    start = time.process_time()
+    start = time.perf_counter()
     result = work(*args, **keywords)
-    return time.process_time() - start, result
+    return time.perf_counter() - start, result
 
 
 def show(what: str, ours: float, theirs: float, check: str) -> None:
@@ -176,8 +176,8 @@ def booster(case: Case) -> None:
     show("SHAP, TreeExplainer", ours, theirs, f"largest relative difference {gap:.0e}")
 
 
-def share(folder: Path, table: str) -> None:
-    """Of a default run on one core."""
+def share(folder: Path, table: str, jobs: int) -> None:
+    """Of a default run."""
     spent = []
 
     def explain_run(*arguments):
@@ -187,7 +187,7 @@ def share(folder: Path, table: str) -> None:
 
     with mock.patch("tabgauge.study.run.explain_run", explain_run):
         file = folder / "tables" / f"{table}.csv"
-        fitting, run = timed(tabgauge.fit, file, jobs=1, progress=False, **RUNS[table])
+        fitting, run = timed(tabgauge.fit, file, jobs=jobs, progress=False, **RUNS[table])
     explaining, reporting = sum(spent), timed(run.report)[0]
     print(
         f"{table}: explanations {explaining:.1f} s and report {reporting:.1f} s are "
@@ -204,10 +204,11 @@ def main() -> None:
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--share", nargs="+", choices=RUNS, help="time default runs instead")
+    parser.add_argument("--jobs", type=int, default=1, help="cores for those runs")
     options = parser.parse_args()
     if options.share:
         for table in options.share:
-            share(options.data, table)
+            share(options.data, table, options.jobs)
         return
     warnings.simplefilter("ignore", FutureWarning)
     with threadpool_limits(1):
