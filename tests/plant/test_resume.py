@@ -97,7 +97,7 @@ def test_a_struck_run_leaves_no_worker_and_goes_on_to_the_same_result(
     )
     assert ended.returncode == status, ended.stderr
     assert message in ended.stderr
-    assert blow != "worker" or "Traceback" not in ended.stderr
+    assert blow == "kill" or "Traceback" not in ended.stderr
     children = list(map(int, ended.stdout.split()))
     assert len(children) >= 2
     wait_until(lambda: not any(map(is_running, children)))
@@ -111,6 +111,20 @@ def test_a_struck_run_leaves_no_worker_and_goes_on_to_the_same_result(
     assert tabgauge.load(out).result == tabgauge.load(tmp_path / "unbroken").result
     assert contents(out)["predictions.csv"] == contents(tmp_path / "unbroken")["predictions.csv"]
     assert names(out) == sorted(FILES)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the workers' memory maps")
+def test_ctrl_c_while_the_workers_start_prints_no_traceback(table, tmp_path, wait_until):
+    def is_importing(child):
+        with contextlib.suppress(psutil.Error):
+            return "LokyProcess" in str(child.cmdline()) and "numpy" in str(child.memory_maps())
+
+    line = [sys.executable, "-c", STRUCK, "ctrl-c", "fit", table, "--target=y", "--jobs=2"]
+    piped = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with psutil.Popen(line, cwd=tmp_path, start_new_session=True, **piped) as command:
+        wait_until(lambda: any(map(is_importing, command.children())))
+        os.killpg(command.pid, signal.SIGINT)
+        assert command.communicate()[1].strip() == "Stopped. The same command goes on from here."
 
 
 @pytest.mark.parametrize(

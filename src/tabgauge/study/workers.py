@@ -4,8 +4,10 @@ Each worker gets the table once. A task carries only the positions of its rows a
 """
 
 import contextlib
+import multiprocessing.resource_tracker
 import os
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -56,16 +58,39 @@ def local_workers(table: Inputs, jobs: int) -> Iterator[Send]:
     with _scratch_folder() as folder:
         file = _share(table, folder)
         pool = _pool(jobs)
+
+        def send(parcel: Parcel) -> Any:
+            with _ctrl_c_held():
+                return pool.submit(_open_shared, parcel, file)
+
         try:
-            yield lambda parcel: pool.submit(_open_shared, parcel, file)
+            yield send
         except BaseException as error:
             _pool.cache_clear()
-            pool.shutdown(kill_workers=True)
+            # loky's own kill_workers=True crashes its manager thread if tasks are queued.
+            for worker in list(pool._processes.values()):
+                worker.terminate()
+            pool.shutdown()
             if isinstance(error, BrokenExecutor):
                 raise ChildProcessError(
                     "A worker process died, most likely for lack of memory. Try fewer --jobs."
                 ) from error
             raise
+
+
+@contextlib.contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """Workers that start meanwhile inherit this, so Ctrl-C cannot break into their imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    # loky would start this tracker along with the first worker, and starting it lifts the hold.
+    multiprocessing.resource_tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextlib.contextmanager
