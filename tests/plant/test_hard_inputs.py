@@ -111,3 +111,15 @@ def test_a_whole_number_target_comes_back_from_the_run_folder_as_it_was(tmp_path
     run = fit(FRAME.assign(y=FRAME.y.round(), row=range(1, 121)), out=tmp_path)
     loaded = tabgauge.load(tmp_path).predictions
     pd.testing.assert_frame_equal(loaded, run.predictions, check_exact=True)
+
+
+def test_a_network_trains_with_an_ingredient_that_a_fold_lacks():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(99 * rng.dirichlet([8, 2, 2], 200), columns=["water", "A", "B"])
+    frame["rare"] = 1.0 * (frame.index == 7)
+    frame["water"] += 1 - frame.rare
+    frame["y"] = frame.A - frame.B + 0.1 * rng.normal(size=200)
+    small = {"mlp": {"layers": [16], "members": 1}}
+    run = fit(frame, mixture="water,A,B,rare", models="mlp", settings=small, folds=2)
+    assert run.parts["all"].metrics["r2"] > 0.95
+    assert run.predictions.prediction[7] == pytest.approx(frame.y[7], abs=frame.y.std() / 3)
