@@ -111,7 +111,7 @@ def test_a_start_is_changed_little(maker, viscosity):
         "Stearate": 2.5,
         "Sunflower oil": 8,
         "Glycerin": 4.5,
-        "Aloe": 0.3,
+        "Aloe": 0.1 + 0.2,
     }
     settings = {"temperature": 70, "mixer": "paddle"}
     goal = 1.5 * maker["properties"](start, **settings)[0]
@@ -123,6 +123,7 @@ def test_a_start_is_changed_little(maker, viscosity):
     assert proposals.table.change.to_numpy() == pytest.approx(moved.clip(lower=0).sum(axis=1))
     assert proposals.table.meets_goal.all() and proposals.table.change[0] < 0.5
     assert truth(maker, proposals)[0][0] == pytest.approx(goal, rel=0.25)
+    assert (amounts.round(3) == amounts).all(axis=None)
     assert amounts.Aloe.iloc[0] == 0.3 and "'Aloe'" in proposals.notes[0]
 
 

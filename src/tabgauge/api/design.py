@@ -12,10 +12,10 @@ from tabgauge.analysis.design import Aim, Goal, Rules, Space, search
 from tabgauge.analysis.design.drafts import Drafts
 from tabgauge.analysis.design.rules import files_of
 from tabgauge.api.run import Run, load
-from tabgauge.api.summary import number
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.core.text import inert
+from tabgauge.report.wording import number
 from tabgauge.study.folder import FILES
 from tabgauge.study.predictions import Request, predict_rows
 from tabgauge.study.predictor import Predictor

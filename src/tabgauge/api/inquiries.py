@@ -16,7 +16,7 @@ from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import Part, Result
-from tabgauge.tables import Source, match_columns, resolve_column
+from tabgauge.tables import Source, match_columns
 from tabgauge.tables.recipes import CLASH_SUFFIX
 
 
@@ -63,4 +63,5 @@ class Inquiries:
         return summary
 
     def _input(self, column: str, part: str | None) -> str:
-        return resolve_column(column, self.part(part).features, "The model's input")
+        """A name that matches none is passed on, for the curve to say that it is not used."""
+        return match_columns([column], self.part(part).features).get(column, column)

@@ -61,7 +61,7 @@ class Familiar(Stored):
         inputs = inputs.select(self.names)
         values, margin = inputs.dense(), FAR * (self.high - self.low)
         is_far = (values < self.low - margin) | (values > self.high + margin)
-        messages = []
+        messages: list[tuple[Ints, list[str]]] = []
         for name, codes in self.seen.items():
             column = values[:, inputs.positions[name]]
             is_far[:, inputs.positions[name]] = False

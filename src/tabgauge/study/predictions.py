@@ -124,9 +124,8 @@ def explain_rows(predictor: Predictor, rows: Rows) -> pd.DataFrame:
         model = route.part.model
         base, values = shap_values(model, route.inputs, route.part.background, predictor.seed)
         table[route.at, 0] += route.share * base
-        table[np.ix_(route.at, [position[n] for n in model.features])] += (
-            route.share[:, None] * values
-        )
+        places = np.array([position[name] for name in model.features], dtype=np.int64)
+        table[np.ix_(route.at, places)] += route.share[:, None] * values
     return pd.DataFrame(table, columns=["base", *apart(names, ["base"])], copy=False)
 
 

@@ -230,7 +230,8 @@ def _stacked(parts: list[Inputs]) -> Inputs:
 
 
 def _dataset(study: Study, named: Named, frame: pd.DataFrame, inputs: Inputs) -> Dataset:
-    target = frame[named.target].to_numpy()
+    # A view would keep the reader's whole block of numbers alive.
+    target = frame[named.target].to_numpy().copy()
     groups = copy_groups(inputs, target, named.rule, study.folds or FOLDS)
     if named.group is not None:
         codes = pd.factorize(frame[named.group])[0]
@@ -239,8 +240,8 @@ def _dataset(study: Study, named: Named, frame: pd.DataFrame, inputs: Inputs) ->
     order: Floats | None = None
     if named.time is not None:
         stamps = frame[named.time]
-        order = days(stamps) if stamps.dtype.kind == "M" else stamps.to_numpy()
-    weight = None if named.weight is None else frame[named.weight].to_numpy()
+        order = days(stamps) if stamps.dtype.kind == "M" else stamps.to_numpy().copy()
+    weight = None if named.weight is None else frame[named.weight].to_numpy().copy()
     return Dataset.of(inputs, target, weight, named.rule, groups, order)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from tabgauge.analysis.design.space import EMPTY, Space
-from tabgauge.core.inputs import Bools, Floats, Inputs, Ints
+from tabgauge.core.inputs import Bools, Floats, Inputs, Ints, Kind
 
 HALVINGS = 60
+AMOUNT: tuple[Kind, ...] = ("amount",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Drafts:
 
     def amounts(self, space: Space) -> Inputs:
         shares = self.matrix(space, self.steps / 10**space.decimals)
-        return Inputs(space.codes, ("amount",) * len(space.codes), shares)
+        return Inputs(space.codes, AMOUNT * len(space.codes), shares)
 
     def cost(self, space: Space) -> Floats:
         """Per unit of product, in the unit of the prices."""

@@ -53,7 +53,8 @@ class Space:
             return self.rules.decimals
         typed = self.rules.start.values() if isinstance(self.rules.start, dict) else ()
         given = np.append(list(self.wishes.limits.values()), list(typed))
-        exact = (d for d in range(USUAL_DECIMALS, MOST_DECIMALS) if (given.round(d) == given).all())
+        counts = range(USUAL_DECIMALS, MOST_DECIMALS)
+        exact = (d for d in counts if np.allclose(given.round(d), given, rtol=0, atol=1e-9))
         return next(exact, MOST_DECIMALS)
 
     @property

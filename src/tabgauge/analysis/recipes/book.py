@@ -12,7 +12,7 @@ from tabgauge.analysis.recipes.summary import How, Trace
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
-from tabgauge.core.inputs import Floats, Inputs, Ints
+from tabgauge.core.inputs import Floats, Inputs, Ints, Kind
 from tabgauge.core.learner import Model
 from tabgauge.core.stored import Stored
 
@@ -194,4 +194,5 @@ def widened(inputs: Inputs, names: Sequence[str]) -> Inputs:
         return inputs
     blocks = [sparse.csr_array(inputs.values), sparse.csr_array((len(inputs), len(absent)))]
     values = sparse.hstack(blocks, format="csr")
-    return Inputs(inputs.names + absent, inputs.kinds + ("amount",) * len(absent), values)
+    added: tuple[Kind, ...] = ("amount",)
+    return Inputs(inputs.names + absent, inputs.kinds + added * len(absent), values)

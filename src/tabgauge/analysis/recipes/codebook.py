@@ -96,4 +96,6 @@ def _label(value: object) -> str:
 
 
 def _correlation(ranks: Ints) -> float | None:
-    return float(np.corrcoef(ranks)[0, 1]) if ranks.size and np.ptp(ranks, axis=1).all() else None
+    if not (ranks.size and np.ptp(ranks, axis=1).all()):
+        return None
+    return float(np.asarray(np.corrcoef(ranks))[0, 1])

@@ -7,7 +7,7 @@ common ingredient follows its evidence; a rare one is pulled to the kinds that i
 
 import numpy as np
 
-from tabgauge.core.inputs import Floats
+from tabgauge.core.inputs import Bools, Floats
 
 START_SPREAD, START_VARIANCE = 0.3, 0.5
 LEAST_SQUARES = 0.02
@@ -20,17 +20,19 @@ class Beliefs:
     """Arrays are (effects, codes), or (kinds, effects, codes), so that the long axis is last."""
 
     def __init__(
-        self, effects: int, kinds: int, traits: Floats, is_seen: Floats, random: np.random.Generator
+        self, effects: int, kinds: int, traits: Floats, is_seen: Bools, random: np.random.Generator
     ) -> None:
         """`traits` has a row per code, and may have no columns."""
         shape = (effects, len(traits))
         self.mean = random.normal(0, 0.01, shape).astype(np.float32)
         self.variance = np.full(shape, 0.1, np.float32)
         self._precision, self._shift = np.zeros((2, *shape), np.float32)
-        self._centres = random.normal(0, START_SPREAD, (kinds, effects, 1)).astype(np.float32)
+        self._centres: Floats = random.normal(0, START_SPREAD, (kinds, effects, 1)).astype(
+            np.float32
+        )
         self._centres[0] = 0.0
-        self._variances = np.full_like(self._centres, START_VARIANCE)
-        self._chances = np.full((kinds, 1), 1 / kinds, np.float32)
+        self._variances: Floats = np.full_like(self._centres, START_VARIANCE)
+        self._chances: Floats = np.full((kinds, 1), 1 / kinds, np.float32)
 
         self._is_seen = is_seen.astype(np.float32)
         centred = traits - is_seen @ traits / max(is_seen.sum(), 1)

@@ -41,7 +41,8 @@ class Perceptron(Stored):
 
     def linearise(self, x: Floats, leading: int) -> "Linearised":
         """The outputs with their derivatives, by each layer's sums and by the `leading` inputs."""
-        inputs, slopes = [x], []
+        inputs = [x]
+        slopes: list[Floats] = []
         for layer in self.layers[:-1]:
             x, gate = _gated(x, layer)
             x *= gate

@@ -80,7 +80,7 @@ def to_shares(
     """Sum repeated codes, fill in balances, and rescale."""
 
     def per_recipe(values: np.ndarray) -> Floats:
-        return np.bincount(recipe, values, minlength=shape[0])
+        return np.asarray(np.bincount(recipe, values, minlength=shape[0]), float)
 
     value = np.maximum(cells.value, 0.0)
     given, balances = per_recipe(value), per_recipe(cells.is_balance)

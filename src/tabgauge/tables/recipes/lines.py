@@ -138,7 +138,7 @@ def _as_amounts(column: pd.Series, decimal: str | None) -> Cells:
 
 def _adding_up(recipe: np.ndarray, cells: Cells) -> float:
     """Roughly what share of the lines are in recipes that add up."""
-    sizes, sums = np.bincount(recipe), np.bincount(recipe, cells.value)
+    sizes, sums = np.bincount(recipe), np.bincount(recipe, cells.value).astype(float)
     balances = np.bincount(recipe, cells.is_balance)
     balanced = (balances == 1) & (sums < TOTALS[0]) & (sizes > 1)
     # A line for the total doubles a recipe's sum. A lone 1 is more often an id than a recipe.

@@ -88,7 +88,7 @@ def read_recipes(
     empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
     faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
     faults |= {"no-lines": empty}
-    amounts = Inputs(codes, ("amount",) * len(codes), shares.values[at])
+    amounts = Inputs(codes, tuple("amount" for _ in codes), shares.values[at])
     if predicting:
         warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
         table = _with(joined.table, notes.without_row(joined.without_row, len(at)))
