@@ -154,7 +154,7 @@ def _ramps(values: Floats, pieces: int) -> list[tuple[float, float]]:
     """Ranges that hold about equally many of the values."""
     values = values[~np.isnan(values)]
     levels = np.linspace(0, 1, pieces + 1)
-    knots = np.unique(np.quantile(values, levels, method="nearest")) if len(values) else []
+    knots: Any = np.unique(np.quantile(values, levels, method="nearest")) if len(values) else []
     return list(itertools.pairwise(knots)) if len(knots) > 2 else []
 
 
