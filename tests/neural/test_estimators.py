@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import norm
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tabgauge import InputError, MlpRegressor
 from tabgauge.models.neural import epoch
@@ -35,6 +36,14 @@ def rmse(a, b):
 
 def covered(bounds, y):
     return np.mean((bounds[..., 0] <= y) & (y <= bounds[..., 1]), axis=0)
+
+
+UNMET = {"check_sample_weight_equivalence_on_dense_data": "Repeated rows change the batches."}
+
+
+@parametrize_with_checks([small()], expected_failed_checks=lambda _: UNMET)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
 
 
 @pytest.mark.parametrize("head", ["quantile", "gaussian"])
