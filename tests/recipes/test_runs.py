@@ -275,3 +275,23 @@ def test_a_code_never_seen_is_placed_by_its_family(maker):
     assert result.warnings.thick == "unknown ingredient: Agar"
     with pytest.raises(InputError, match="lists none of the recipes' codes"):
         fit(TABLE, "viscosity", recipes=LINES, ingredients=new)
+
+
+def test_test_lines_are_matched_to_the_training_spelling():
+    table = TABLE[["recipe", "viscosity"]]
+    train, test = table[:200], table[200:]
+    new = LINES[LINES.recipe.isin(test.recipe)]
+    plain, shouted = (
+        fit(train, "viscosity", recipes=LINES, test=test, test_recipes=lines).parts["all"].metrics
+        for lines in (new, new.assign(code=new.code.str.upper()))
+    )
+    assert shouted == plain
+
+
+def test_the_tree_names_the_values_of_a_category():
+    table = TABLE[["recipe", "mixer"]].assign(y=10.0 * (TABLE.mixer == "rotor") + TABLE.index % 2)
+    run = fit(table, recipes=LINES, keep="mixer", folds=2)
+    tree = run.parts["all"].recipes.top.tree
+    is_rotor = tree[tree[0].left].value > 5
+    assert set(tree[0].values) == ({"rotor"} if is_rotor else set(TABLE.mixer) - {"rotor"})
+    assert "mixer ≠ " in run.report()

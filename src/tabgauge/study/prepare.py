@@ -208,7 +208,7 @@ def _check_target(study: Study, target: pd.Series) -> None:
 
 def _test_rows(study: Study, rows: Rows, named: Named, columns: list[str], kinds: Kinds) -> Rows:
     lines = study.recipes if study.test_recipes is None else study.test_recipes
-    test = usable(read_rows(study, study.test, lines, kinds, rows.table.settled, rows.total), named)
+    test = usable(read_rows(study, study.test, lines, kinds, rows), named)
     if absent := [name for name in columns if name not in test.frame]:
         raise InputError(f"--test lacks the column {listing(absent)}.")
     return test

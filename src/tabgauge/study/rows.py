@@ -51,14 +51,10 @@ def reading_of(study: Study) -> Reading:
 
 
 def read_rows(
-    study: Study,
-    source: Source,
-    lines: Source | None,
-    kinds: Kinds,
-    trained: Reading | None = None,
-    total: float | None = None,
+    study: Study, source: Source, lines: Source | None, kinds: Kinds, like: Rows | None = None
 ) -> Rows:
-    reading, wanted = reading_of(study), [study.target]
+    """What a file of test rows leaves open is read `like` the training rows."""
+    reading, wanted, trained = reading_of(study), [study.target], like and like.table.settled
     if not study.has_recipes:
         return Rows(read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained))
     read = recipes.read_recipes(
@@ -70,7 +66,8 @@ def read_rows(
         wanted=wanted,
         kinds=kinds,
         trained=trained,
-        total=total,
+        total=like and like.total,
+        known=like.amounts.names if like and like.amounts else (),
     )
     return Rows(read.table, read.amounts, read.id_column, None, read.total, read.without_row)
 

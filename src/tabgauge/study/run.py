@@ -143,6 +143,7 @@ def _describe(
             evaluation,
             shipped,
             model.book,
+            prepared.schema,
             context.extra(0.3),
             effort=study.effort,
             batches=batches,

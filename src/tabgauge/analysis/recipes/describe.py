@@ -15,6 +15,7 @@ from tabgauge.core.context import Context, Task
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats
 from tabgauge.core.learner import Model
+from tabgauge.core.schema import Schema
 from tabgauge.evaluation.evaluate import Evaluation
 
 TRACED = {"quick": 6, "standard": 20, "thorough": 40}
@@ -24,6 +25,7 @@ def describe_recipes(
     evaluation: Evaluation,
     shipped: Model,
     book: RecipeBook,
+    schema: Schema,
     context: Context,
     *,
     effort: str,
@@ -34,7 +36,7 @@ def describe_recipes(
     log = is_logged(shipped)
     target = np.log(book.target) if log else book.target
     codes = _ranked(book, target, important)[: TRACED[effort]]
-    top = top_study(evaluation, log, effort, context.portion(0.9))
+    top = top_study(evaluation, schema, log, effort, context.portion(0.9))
     (traces,) = context.portion(0.1).run([Task(partial(_traces, shipped, codes), evaluation.data)])
     return RecipeSummary(
         log,

@@ -90,13 +90,14 @@ class TopScore:
 class TreeNode:
     """Recipes at or below the threshold go left. Children are positions in `TopStudy.tree`.
 
-    A split on a category or a date has no threshold.
+    A split on a date has no threshold, and one on a category has the `values` that go left.
     """
 
     recipes: int
     value: float
     column: str | None = None
     threshold: float | None = None
+    values: tuple[str, ...] = ()
     left: int | None = None
     right: int | None = None
 

@@ -10,6 +10,7 @@ from tabgauge.analysis.recipes.summary import Errors, Setting, TopScore, TopStud
 from tabgauge.core.context import Context, Task
 from tabgauge.core.dataset import Dataset, held_out
 from tabgauge.core.inputs import Floats, Inputs
+from tabgauge.core.schema import Schema
 from tabgauge.core.stored import Stored
 from tabgauge.evaluation.evaluate import Evaluation
 from tabgauge.models.candidate import Candidate, Encoded
@@ -54,7 +55,9 @@ class TopFit(Stored):
     tree: Encoded | None
 
 
-def top_study(evaluation: Evaluation, log: bool, effort: str, context: Context) -> TopStudy:
+def top_study(
+    evaluation: Evaluation, schema: Schema, log: bool, effort: str, context: Context
+) -> TopStudy:
     plan, data = PLANS[effort], evaluation.data
     scaled = replace(data, target=np.log(data.target)) if log else data
     # The last folds, since forward ones have the most training rows there.
@@ -104,7 +107,7 @@ def top_study(evaluation: Evaluation, log: bool, effort: str, context: Context) 
         len(evaluation.folds),
         plan.most_rows if len(folds[-1].train) > plan.most_rows else None,
         tuple(edges.tolist()),
-        _tree_nodes(tree, scaled.take(folds[0].train), log),
+        _tree_nodes(tree, scaled.take(folds[0].train), schema, log),
         best.count,
     )
 
@@ -144,7 +147,7 @@ def _errors(actual: Floats, predicted: Floats, log: bool, weight: Floats | None 
     )
 
 
-def _tree_nodes(model: Encoded, train: Dataset, log: bool) -> tuple[TreeNode, ...]:
+def _tree_nodes(model: Encoded, train: Dataset, schema: Schema, log: bool) -> tuple[TreeNode, ...]:
     tree, encoder = model.function, model.encoder
     nodes: list[TreeNode] = []
 
@@ -161,12 +164,19 @@ def _tree_nodes(model: Encoded, train: Dataset, log: bool) -> tuple[TreeNode, ..
         if inputs.kinds[inputs.positions[name]] in ("amount", "number"):
             scaler = encoder.scaler
             threshold = float(tree.threshold[node] * scaler.spread[output] + scaler.origin[output])
+        codes, levels = inputs.column(name), schema.levels.get(name, ())
+        values = tuple(level for at, level in enumerate(levels) if at in codes[~right])
         left_at, right_at = (
             visit(child, inputs.take(np.flatnonzero(side)), target[side], level + 1)
             for child, side in zip(tree.children[node], (~right, right), strict=True)
         )
         nodes[place] = replace(
-            nodes[place], column=name, threshold=threshold, left=left_at, right=right_at
+            nodes[place],
+            column=name,
+            threshold=threshold,
+            values=values,
+            left=left_at,
+            right=right_at,
         )
         return place
 

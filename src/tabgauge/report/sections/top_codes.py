@@ -138,6 +138,8 @@ def _tree(subject: Subject, study: TopStudy) -> Listing:
             tests = say.each("(some values)|(the other values)", "(일부 값)|(나머지 값)")
             if node.threshold is not None:
                 tests = [f"{sign} {say.value(node.threshold)}" for sign in "≤>"]
+            elif node.values:
+                tests = [f"{sign} {clip(', '.join(node.values), 60)}" for sign in "=≠"]
             for child, test in zip((node.left, node.right), tests, strict=True):
                 yield from rows(child, f"{clip(node.column or '', 40)} {test}", depth + 1)
 

@@ -63,11 +63,13 @@ def read_recipes(
     trained: Reading | None = None,
     predicting: bool = False,
     total: float | None = None,
+    known: Sequence[str] = (),
 ) -> Recipes:
     """The rows of `source` with their amounts, from `lines` or from the `mixture` columns.
 
     When predicting, `mixture` holds the model's ingredients, and a faulty recipe is kept with a
-    warning. `total` settles whether amounts beside a `q.s.` are out of 1 or 100.
+    warning. `total` settles whether amounts beside a `q.s.` are out of 1 or 100, and `known`
+    codes settle the spelling of test lines.
     """
     if lines is not None and mixture and not predicting:
         raise InputError("--recipes and --mixture both give the amounts. Use one of them.")
@@ -81,7 +83,7 @@ def read_recipes(
         joined = _from_lines(read, long, [*wanted, *(kinds or ())])
 
     columns = list(kinds or ()) if predicting and mixture else list(joined.table.frame)
-    code, codes = _number_codes(joined.codes, columns, mixture if predicting else ())
+    code, codes = _number_codes(joined.codes, columns, mixture if predicting else known)
     shape = (joined.recipe_of_row.max(initial=-1) + 1, len(codes))
     shares = to_shares(joined.recipe, code, joined.cells, shape, total)
     at = joined.recipe_of_row
