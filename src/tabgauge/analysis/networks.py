@@ -78,7 +78,7 @@ class _Fold:
             learned = np.log(actual) if logged else actual
             found["nll"] = head.losses(out[:, None], learned[:, None], 0.0, np) + logged * learned
         if head.kind == "quantile":
-            found["crossed"] = (np.diff(out, axis=1) < 0).any(axis=1)
+            found["crossed"] = np.any(np.diff(out, axis=1) < 0, axis=1).astype(float)
         if forecast.band is not None:
             found["raw"] = _covered_and_width(forecast.band, actual)
             if isinstance(self.whole, Calibrated) and [*blend_of(self.whole).weights] == [

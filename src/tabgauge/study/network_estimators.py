@@ -51,7 +51,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             cls.kind, cls.__annotations__ = kind, dict.fromkeys(parameters, Any)
             for name, default in parameters.items():
                 setattr(cls, name, default)
-            dataclass(cls, kw_only=True, eq=False, repr=False)  # type: ignore[call-overload]
+            dataclass(cls, kw_only=True, eq=False, repr=False)
         super().__init_subclass__(**others)
 
     def fit(

@@ -22,7 +22,11 @@ if TYPE_CHECKING:
     from tabgauge.models.neural.network import Network
 
 SGD_MOMENTUM = 0.9
-COMPILER_OPTIONS = {"xla_cpu_prefer_vector_width": 512}
+# Higher levels of optimisation compile more slowly, and train no faster.
+CPU_OPTIONS: dict[str, Any] = {
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_backend_optimization_level": 1,
+}
 
 
 class Member(eqx.Module):
@@ -160,7 +164,7 @@ def _compile(program: Program, stacked: bool, structure: Any, shapes: tuple[Any,
     arguments = structure.unflatten(jax.ShapeDtypeStruct(*each, sharding=place) for each in shapes)
     epoch = jax.vmap(program.epoch, (0, 0, None, None)) if stacked else program.epoch
     with keeping_compiled_code():
-        return jax.jit(epoch).lower(*arguments).compile(COMPILER_OPTIONS)
+        return jax.jit(epoch).lower(*arguments).compile(None if stacked else CPU_OPTIONS)
 
 
 def on_device(arrays: Any) -> Any:

@@ -76,7 +76,7 @@ class Pass:
     def batch_norm(self, name: str, x: Array, ghost_rows: int | None = None) -> Array:
         """With `ghost_rows`, parts of the batch of about that size are normalised separately."""
         width = x.shape[1]
-        running = self.facts.setdefault(name, np.float32([np.zeros(width), np.ones(width)]))
+        running = self.facts.setdefault(name, np.array([np.zeros(width), np.ones(width)], "f4"))
         if self.training:
             most = max(len(x) // (ghost_rows or len(x)), 1)
             count = max(count for count in range(1, most + 1) if len(x) % count == 0)

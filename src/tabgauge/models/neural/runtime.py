@@ -24,14 +24,15 @@ def device() -> Any:
         return jax.devices()[0]
     # A client sizes its thread pools when it is made, and results depend on their size.
     with _SETTINGS, patch.dict(os.environ, PJRT_NPROC="1"):
-        return xla_client.make_cpu_client(asynchronous=False).devices()[0]
+        client: Any = xla_client.make_cpu_client(asynchronous=False)
+    return client.devices()[0]
 
 
 @contextmanager
 def keeping_compiled_code() -> Iterator[None]:
     """Use the user's cache folder meanwhile, unless JAX was given one or it cannot be written."""
     with _SETTINGS:
-        folder = None if jax.config.jax_compilation_cache_dir else _writable_cache()
+        folder = None if jax.config.values["jax_compilation_cache_dir"] else _writable_cache()
         wanted = {
             "jax_compilation_cache_dir": folder,
             "jax_persistent_cache_min_compile_time_secs": 0.0,

@@ -69,7 +69,10 @@ class WideDeep(Stack):
             firsts = owners.argmax(axis=1).tolist()
             ranked = sorted(firsts, key=lambda j: -_explained(cells[:, j], y))
             return list(combinations(ranked[:CROSSED_COLUMNS], 2))
-        outputs = dict(zip(encoder.features, map(np.flatnonzero, owners), strict=False))
+        outputs = {
+            name: np.flatnonzero(row).tolist()
+            for name, row in zip(encoder.features, owners, strict=False)
+        }
         return [
             (i, j) for a, b in self.crosses for i in outputs.get(a, ()) for j in outputs.get(b, ())
         ]
