@@ -8,13 +8,12 @@ python benchmarks/recipes.py cost SHARED [--scales 1 10] [--folds 1] [--jobs 2] 
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from command import measure
 from suite_tables import generator
 
 import tabgauge
@@ -114,36 +113,15 @@ def real(options):
 
 
 def cost(options):
-    """The command as users run it. Memory is the peak sum over it and its workers."""
-    import psutil
-
-    measured = []
     for scale in options.scales:
         lines, table, _ = generator(options.shared).recipes(0, scale)
         with tempfile.TemporaryDirectory() as folder:
-            lines.to_csv(Path(folder, "lines.csv"), index=False)
-            table.to_csv(Path(folder, "table.csv"), index=False)
-            command = [sys.executable, "-m", "tabgauge", "fit", "table.csv", "--target=viscosity"]
-            command += ["--recipes=lines.csv", f"--jobs={options.jobs}"]
-            command += [f"--folds={options.folds}"] if options.folds else []
-            command += [f"--out={options.run.absolute()}"] if options.run and scale == 1 else []
-            start, peak = time.perf_counter(), 0
-            process = psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True)
-            while process.poll() is None:
-                try:
-                    family = [process, *process.children(recursive=True)]
-                    peak = max(peak, sum(each.memory_info().rss for each in family))
-                except psutil.NoSuchProcess:
-                    pass
-                time.sleep(0.2)
-            seconds = time.perf_counter() - start
-        if process.returncode:
-            sys.exit(process.returncode)
-        print(process.stdout.read())
-        print(f"scale {scale:g}: {len(lines):,} lines, {seconds:.0f} s, {peak / 2**20:,.0f} MB\n")
-        measured.append((len(lines), seconds, peak))
-    for growth in np.array(measured)[1:] / measured[0]:
-        print("{:.1f} times the lines: {:.1f} times the time, {:.1f} the memory".format(*growth))
+            lines.to_csv(lines_file := Path(folder, "lines.csv"), index=False)
+            table.to_csv(table_file := Path(folder, "table.csv"), index=False)
+            out = options.run if options.run and scale == 1 else Path(folder, "run")
+            given = ["--target=viscosity", f"--recipes={lines_file}", f"--jobs={options.jobs}"]
+            given += [f"--folds={options.folds}"] if options.folds else []
+            measure(f"{len(lines):,} lines", "fit", table_file, *given, f"--out={out}")
 
 
 if __name__ == "__main__":

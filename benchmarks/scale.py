@@ -3,23 +3,18 @@
     python benchmarks/scale.py [--rows 1000000] [--predict-rows 1000000] [--folder DIR]
 
 It fits ROWS by 50 columns with --effort quick, then predicts PREDICT_ROWS and ten times as many.
-Memory is the proportional set size summed over the process tree, so shared pages count once.
 The folder needs about 400 bytes for each row that is predicted.
 """
 
 import argparse
-import contextlib
 import json
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import psutil
+from command import measure
 
 from tabgauge.tables import write_table
 
@@ -51,28 +46,6 @@ def repeat(file, copy, times):
         for _ in range(times):
             source.seek(body)
             shutil.copyfileobj(source, out)
-
-
-def memory(process):
-    total = 0
-    with contextlib.suppress(psutil.Error):
-        for member in (process, *process.children(recursive=True)):
-            with contextlib.suppress(psutil.Error):
-                total += member.memory_full_info().pss
-    return total
-
-
-def measure(label, *arguments):
-    start, peak = time.perf_counter(), 0
-    line = [sys.executable, "-m", "tabgauge", *map(str, arguments)]
-    process = psutil.Popen(line, stdout=sys.stderr)
-    while process.poll() is None:
-        peak = max(peak, memory(process))
-        with contextlib.suppress(psutil.TimeoutExpired):
-            process.wait(0.2)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, line)
-    print(f"| {label} | {time.perf_counter() - start:.1f} | {peak / 1e9:.2f} |", flush=True)
 
 
 def main():

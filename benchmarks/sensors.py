@@ -1,15 +1,17 @@
 """The synthetic sensor table, whose drivers and noise are known.
 
-python benchmarks/sensors.py DATA_FOLDER drivers|coverage|noisy|protocol
+python benchmarks/sensors.py DATA_FOLDER drivers|coverage|noisy|protocol|cost
 """
 
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import sensors_plain
+from command import measure
 from suite_tables import generator, rmse
 from threadpoolctl import threadpool_limits
 
@@ -85,12 +87,21 @@ def protocol(synthetic):
         print(f"{name}: {time.process_time() - start:.1f} CPU s, RMSE/noise {errors}", flush=True)
 
 
+def cost(synthetic):
+    for scale in (1, 10):
+        with tempfile.TemporaryDirectory() as folder:
+            table = synthetic.sensors(0, scale)[0]
+            table.to_csv(file := Path(folder, "sensors.csv"), index=False)
+            given = ["--target=quality", "--by=product", "--select", "--grades=0.525,0.535"]
+            measure(f"{len(table):,} lots", "fit", file, *given, "--out", Path(folder, "run"))
+
+
 if __name__ == "__main__":
     synthetic, job = generator(Path(sys.argv[1])), sys.argv[2]
-    if job == "protocol":
-        protocol(synthetic)
+    if job in ("protocol", "cost"):
+        {"protocol": protocol, "cost": cost}[job](synthetic)
     else:
-        measure = {"drivers": drivers, "coverage": coverage, "noisy": noisy}[job]
-        rows = pd.DataFrame({"seed": s} | row for s in SEEDS for row in measure(synthetic, s))
+        score = {"drivers": drivers, "coverage": coverage, "noisy": noisy}[job]
+        rows = pd.DataFrame({"seed": s} | row for s in SEEDS for row in score(synthetic, s))
         print(rows.round(3).to_string(index=False))
         print(rows.drop(columns="seed").groupby("family").mean().round(3).to_string())

@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-from scale import measure
+from command import measure
 
 MPG = "mpg.csv --target mpg --drop name"
 CASES = {

@@ -54,7 +54,8 @@ def read_rows(
     study: Study, source: Source, lines: Source | None, kinds: Kinds, like: Rows | None = None
 ) -> Rows:
     """What a file of test rows leaves open is read `like` the training rows."""
-    reading, wanted, trained = reading_of(study), [study.target], like and like.table.settled
+    reading, wanted = reading_of(study), [study.target]
+    trained, total = (like.table.settled, like.total) if like else (None, None)
     if not study.has_recipes:
         return Rows(read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained))
     read = recipes.read_recipes(
@@ -66,7 +67,7 @@ def read_rows(
         wanted=wanted,
         kinds=kinds,
         trained=trained,
-        total=like and like.total,
+        total=total,
         known=like.amounts.names if like and like.amounts else (),
     )
     return Rows(read.table, read.amounts, read.id_column, None, read.total, read.without_row)
