@@ -62,7 +62,7 @@ class Case:
     @classmethod
     def of(cls, folder: Path, table: str) -> "Case":
         target, shuffled, explained = TABLES[table]
-        frame = pd.read_csv(folder / "tables" / f"{table}.csv")
+        frame = pd.read_csv(folder / "data/tables" / f"{table}.csv")
         frame = frame.astype(dict.fromkeys(frame.select_dtypes("number"), float))
         actual, schema = frame.pop(target).to_numpy(), Schema.of(frame)
         data = Dataset.of(schema.encode(frame, sorted(frame)), actual)
@@ -186,7 +186,7 @@ def share(folder: Path, table: str, jobs: int) -> None:
         return explanations
 
     with mock.patch("tabgauge.study.run.explain_run", explain_run):
-        file = folder / "tables" / f"{table}.csv"
+        file = folder / "data/tables" / f"{table}.csv"
         fitting, run = timed(tabgauge.fit, file, jobs=jobs, progress=False, **RUNS[table])
     explaining, reporting = sum(spent), timed(run.report)[0]
     print(

@@ -22,7 +22,7 @@ LEVELS = (0.1, 0.5, 0.9)
 def fold_of(data, name, fold):
     """Training inputs, training target, test inputs and test target of one of three folds."""
     path, target = TABLES[name]
-    x = pd.read_csv(data / path)
+    x = pd.read_csv(data / "data" / path)
     y = x.pop(target).to_numpy(float)
     x = x.fillna(x.median(numeric_only=True))  # RealMLP takes no gaps.
     x = x.astype(dict.fromkeys(x.select_dtypes(exclude="number"), "category"))
@@ -34,7 +34,7 @@ def reference_split(data):
     """The 274 training, 59 validation and 59 test cars."""
     from sklearn.model_selection import train_test_split
 
-    cars = pd.read_csv(data / "tables/mpg.csv").dropna().drop(columns="name")
+    cars = pd.read_csv(data / "data/tables/mpg.csv").dropna().drop(columns="name")
     train, rest = train_test_split(cars, test_size=0.30, random_state=42)
     return train, *train_test_split(rest, test_size=0.50, random_state=42)
 

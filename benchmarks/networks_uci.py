@@ -39,8 +39,8 @@ def score(table, test_rows, seed, **settings):
 
 def main(data, names):
     for name in names:
-        table = pd.read_csv(data / f"uci/{name}.csv")
-        splits = json.loads((data / f"uci/{name}_test_rows.json").read_text())
+        table = pd.read_csv(data / f"data/uci/{name}.csv")
+        splits = json.loads((data / f"data/uci/{name}_test_rows.json").read_text())
         splits, start = splits[: 1 if name == "protein" else 5], time.process_time()
         ours = np.mean([score(table, rows, seed) for seed, rows in enumerate(splits)], axis=0)
         seconds, theirs = (time.process_time() - start) / len(splits), MC_DROPOUT[name]

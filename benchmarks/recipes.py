@@ -1,10 +1,10 @@
 """Recipes: accuracy against a known truth and on real sets, and the time and memory of a run.
 
-python benchmarks/recipes.py truth SHARED [--run FOLDER]
-python benchmarks/recipes.py real SHARED [--sets shampoo fuel_octane] [--keep FOLDER]
-python benchmarks/recipes.py cost SHARED [--scales 1 10] [--folds 1] [--jobs 2] [--run FOLDER]
+python benchmarks/recipes.py truth DATA_FOLDER [--run FOLDER]
+python benchmarks/recipes.py real DATA_FOLDER [--sets shampoo fuel_octane] [--keep FOLDER]
+python benchmarks/recipes.py cost DATA_FOLDER [--scales 1 10] [--folds 1] [--jobs 2] [--run FOLDER]
 
-`cost` needs the `psutil` package. The run that it keeps at scale 1 is one that `truth` can use.
+The run that `cost` keeps at scale 1 is one that `truth` can use.
 """
 
 import argparse
