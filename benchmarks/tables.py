@@ -17,6 +17,7 @@ CASES = {
     "concrete": "concrete.csv --target compressive_strength",
     "chem_proc_yield": "chem_proc_yield.csv --target yield",
     "ames": "ames.csv --target Sale_Price",
+    "ames-one-core": "ames.csv --target Sale_Price --jobs 1",
     "continuous_factory": "continuous_factory.csv --target Stage1_Output_Measurement0_U_Actual",
     "debutanizer": "debutanizer.csv --target y",
 }

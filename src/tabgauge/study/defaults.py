@@ -56,6 +56,8 @@ def default_candidates(
     is_wide = columns > WIDE and columns > rows / 10
     is_quick, is_thorough = effort == "quick", effort == "thorough"
     has_gp = not is_wide and rows <= LONG
+    # A network extrapolates freely once a process drifts, which a few inner folds seldom show.
+    has_network = not is_quick and not is_wide and data.rule == "shuffle"
     offers: dict[str, tuple[Candidate, bool]] = {
         "ridge": (Ridge(), True),
         "ridge (pieces)": (Ridge(pieces=6), has_gp),
@@ -67,7 +69,7 @@ def default_candidates(
         "lightgbm": (LightGbm(), True),
         "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),
         "catboost": (CatBoost(), not is_quick),
-        "mlp": (Mlp(), not is_quick and not is_wide and (rows >= ROWS_FOR_NETWORK or is_thorough)),
+        "mlp": (Mlp(), has_network and (rows >= ROWS_FOR_NETWORK or is_thorough)),
     }
     chosen: dict[str, Learner] = {
         name: sized(offer, data, effort) for name, (offer, is_wanted) in offers.items() if is_wanted

@@ -29,6 +29,8 @@ from tabgauge.core.inputs import Inputs
 from tabgauge.core.stored import dump, restore
 
 IDLE_SECONDS = 60
+# glibc would hand each large array back to the system, and fault its pages in again for the next.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 Send = Callable[["Parcel"], Future[Any]]
 
 
@@ -112,7 +114,7 @@ def _pool(jobs: int) -> Any:
         timeout=IDLE_SECONDS,
         initializer=_follow_parent,
         initargs=(os.getpid(),),
-        env=one_thread,
+        env=one_thread | KEEP_FREED_MEMORY,
     )
 
 
