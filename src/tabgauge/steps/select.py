@@ -70,8 +70,8 @@ class Selector(Stored):
             rankings = [gain_ranking(data.take(fold.train), context.seed) for fold in folds]
             ranking, tracer = gain_ranking(data, context.seed), TRACER
         else:
-            tracer = self.judge.rehearse(data, folds[:1], context).settled
-            ranking = permutation_ranking(tracer, data, folds, context)
+            settled = self.judge.rehearse(data, folds[:1], context).settled
+            ranking, tracer = permutation_ranking(settled, data, folds, context), self.judge
             rankings = [ranking] * len(folds)
 
         counts, errors, standard_errors = _curve(tracer, data, folds, rankings, context)
