@@ -12,6 +12,7 @@ from samples import EXAMPLES, dataset, fit, plant
 import tabgauge
 from tabgauge.cli.common import _settings
 from tabgauge.models import create
+from tabgauge.steps.transform import LogTarget
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
 
@@ -103,3 +104,12 @@ assert not {"jax", "equinox", "optax"} & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert (tmp_path / "explained.csv").exists()
+
+
+def test_a_logged_rival_does_not_change_a_networks_figures():
+    network = create("mlp", {"members": 2, "epochs": 10, "head": "gaussian"})
+    alone, beside = (
+        fit(plant(), models=[("mlp", network), *others], folds=2).parts["all"].networks["mlp"]
+        for others in ([], [("logged", LogTarget(create("ridge")))])
+    )
+    assert (beside.seed_rmse, beside.nll) == (alone.seed_rmse, alone.nll)

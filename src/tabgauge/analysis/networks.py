@@ -14,7 +14,7 @@ from tabgauge.evaluation.evaluate import Evaluation
 from tabgauge.models.neural.fitted import Curve, NetworkModel
 from tabgauge.steps.intervals import Calibrated
 from tabgauge.steps.portfolio import UNTUNED
-from tabgauge.steps.transform import Exponential, grow
+from tabgauge.steps.transform import exponential_around, grow
 
 MOST_MASKED_ROWS = 2_000
 
@@ -69,7 +69,7 @@ class _Fold:
         out = head.pooled(members)
         # The candidate as it was scored, which is back in the target's units after a logarithm.
         forecast = self.whole.rivals()[self.name].forecast(inputs)
-        logged = next(find_all(self.whole, Exponential), None) is not None
+        logged = exponential_around(self.network, self.whole) is not None
         strays = (head.middle(members) - head.middle(out)).T
         value = forecast.value[:, None]
         seeds = value * grow(strays) if logged else value + strays

@@ -10,6 +10,7 @@ from tabgauge.core.dataset import Dataset, held_out
 from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.core.learner import Forecast, Learner, Model, Rehearsal, Wrapper
 from tabgauge.core.splitting import Fold
+from tabgauge.core.stored import find_all
 
 
 def wants_log(target: Floats) -> bool:
@@ -37,6 +38,12 @@ class Exponential(Wrapper):
 
     def forecast(self, inputs: Inputs) -> Forecast:
         return self.inner.forecast(inputs).mapped(lambda logs: self.factor * grow(logs))
+
+
+def exponential_around(part: Model, whole: Model) -> Exponential | None:
+    """What turns this part's logarithms back. Members of one blend may learn on different scales."""
+    wrappers = find_all(whole, Exponential)
+    return next((w for w in wrappers if any(m is part for m in find_all(w, Model))), None)
 
 
 @dataclass(frozen=True)

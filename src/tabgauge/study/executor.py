@@ -20,7 +20,7 @@ from tabgauge.study.workers import Parcel, Send, local_workers
 
 Progress = Callable[[float], None]
 # Work that was done under other versions of these may come out differently, so it is not reused.
-LIBRARIES = ("tabgauge", "numpy", "scipy", "scikit-learn", "lightgbm", "catboost", "jax")
+LIBRARIES = ("tabgauge", "numpy", "scipy", "scikit-learn", "lightgbm", "catboost", "jax", "optax")
 
 
 class Dispatcher:

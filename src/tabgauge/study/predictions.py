@@ -13,7 +13,7 @@ from tabgauge.core.inputs import Floats, Ints
 from tabgauge.core.stored import find_all
 from tabgauge.models.neural.fitted import NetworkModel
 from tabgauge.steps.intervals import rows_needed
-from tabgauge.steps.transform import Exponential, grow
+from tabgauge.steps.transform import exponential_around, grow
 from tabgauge.study.outputs import apart
 from tabgauge.study.predictor import Predictor, Routed
 from tabgauge.study.rows import Rows
@@ -139,7 +139,7 @@ def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:
         )
     interval = network.raw_interval(route.inputs, request.coverage)
     levels = network.raw_quantiles(route.inputs, request.quantiles)
-    if log := next(find_all(model, Exponential), None):
+    if log := exponential_around(network, model):
         return log.factor * grow(interval), log.factor * grow(levels)
     return interval, levels
 
