@@ -1,5 +1,7 @@
 """Recipes as formulators keep them give the amounts of the clean files."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -60,6 +62,8 @@ def reordered(text, *order):
         LINES.replace("A,water", ",water").replace("B,salt", ",salt").replace("B,water", ",water"),
         LINES.replace("A,water,90", "A,water,90\nA,Total,100").replace("79", "79\nB,합계,100")
         + "C,Total,100\n",
+        LINES.replace("90", "90\nA,합 계,100").replace("79", "79\nB,TOTAL (%),100"),
+        LINES.replace("B,salt,1", "B,salt,1\nB,,21").replace("97.5", "q.s.\nC,,100"),
         LINES.replace(",10\n", ",10%\n").replace(",20\n", ",20 %\n"),
         LINES.replace("recipe,code,amount", "처방번호,원료코드,함량"),
         LINES.replace("A,oil,10", "A,oil,10\nA,salt,\nA,salt,0"),
@@ -70,7 +74,7 @@ def reordered(text, *order):
             for n, line in enumerate(LINES.splitlines())
         ),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_lines_as_they_are_typed(read, lines):
     recipes = read(TABLE, lines)
@@ -152,14 +156,104 @@ def test_one_sheet_holds_lines_and_property(tmp_path, merged):
     assert "phase" in findings(recipes)["recipe-line-columns"]
 
 
-def test_two_sheets_of_a_workbook(tmp_path):
-    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
-        for name, text in (("결과", TABLE), ("배합", LINES)):
-            (tmp_path / "part.csv").write_text(text)
-            pd.read_csv(tmp_path / "part.csv").to_excel(writer, sheet_name=name, index=False)
-    assert amounts(read_recipes(book, f"{book}#배합", reading=Reading(), wanted=["y"])) == CLEAN
-    with pytest.raises(InputError, match="2 sheets: '결과', '배합'"):
+def workbook(path, **sheets):
+    with pd.ExcelWriter(path) as writer:
+        for name, text in sheets.items():
+            pd.read_csv(io.StringIO(text)).to_excel(writer, sheet_name=name, index=False)
+    return path
+
+
+@pytest.mark.parametrize("roles", [(), ["recipe,code,amount"]])
+def test_the_sheet_of_lines_is_found(tmp_path, roles):
+    purities = "code,maker,purity\noil,a,99.5\nsalt,b,100\nwater,c,100\n"
+    book = workbook(tmp_path / "book.xlsx", 결과=TABLE, 원료=purities, 배합=LINES, 메모="note\nx\n")
+    for lines in (book, f"{book}#배합"):
+        recipes = read_recipes(book, lines, roles=roles, reading=Reading(), wanted=["y"])
+        assert amounts(recipes) == CLEAN
+    new = read_recipes(None, book, mixture=["oil"], reading=Reading(), predicting=True)
+    assert amounts(new) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ({"배합": LINES, "신규": LINES}, "lines in 2 sheets: '배합', '신규'.*#배합"),
+        ({"배합": LINES.replace("water,", "water,4")}, "no sheet whose lines total.*#배합"),
+    ],
+)
+def test_a_likely_sheet_of_lines_is_named(tmp_path, sheets, message):
+    book = workbook(tmp_path / "book.xlsx", 결과=TABLE, **sheets)
+    with pytest.raises(InputError, match=message):
         read_recipes(book, book, reading=Reading(), wanted=["y"])
+
+
+@pytest.mark.parametrize("heading", ["원료코드", "x"])
+@pytest.mark.parametrize("other", ["순번", "투입량"])
+def test_numeric_codes_beside_other_numbers(read, heading, other):
+    lines = pd.read_csv(io.StringIO(LINES))
+    beside = lines.groupby("recipe").cumcount() + 1 if other == "순번" else lines.amount * 3.33
+    lines.insert(1, other, beside)
+    lines = lines.replace({"oil": "501", "salt": "307", "water": "900"})
+    recipes = read(TABLE, lines.rename(columns={"code": heading}).to_csv(index=False))
+    assert amounts(recipes)[1] == {"501": 20, "307": 1, "900": 79}
+    assert f"ingredient '{heading}'" in findings(recipes)["recipe-columns-chosen"]
+
+
+def test_a_heading_or_the_known_codes_choose_among_text_columns(read):
+    lines = pd.read_csv(io.StringIO(LINES))
+    lines.insert(1, "제조사", lines.code.map({"oil": "가", "salt": "나", "water": "다"}))
+    assert amounts(read(TABLE, lines.to_csv(index=False))) == CLEAN
+    lines = lines.rename(columns={"code": "x", "제조사": "code"}).to_csv(index=False)
+    assert amounts(read(TABLE, lines, mixture=["oil", "salt", "water"], predicting=True)) == CLEAN
+
+
+def test_a_date_that_two_recipes_share_is_not_their_id(read):
+    lines = pd.read_csv(io.StringIO(LINES + "D,oil,5\nD,water,95\n"))
+    lines.insert(0, "day", np.where(lines.recipe < "C", "2024-03-01", "2024-03-02"))
+    sheet = lines.assign(y=lines.recipe.map(ord)).to_csv(index=False)
+    assert amounts(read(sheet, sheet))[:3] == CLEAN
+
+
+def test_a_running_number_is_not_taken_for_the_id(read):
+    lines = LINES.replace("A,", "1,").replace("B,", "2,").replace("C,", "3,")
+    with pytest.raises(InputError, match="each of 'No', 'trial' could hold"):
+        read("No,trial,y\n1,3,7\n2,1,8\n3,2,9\n", lines)
+    assert amounts(read("No,recipe,y\n1,3,7\n2,1,8\n3,2,9\n", lines))[0] == CLEAN[2]
+
+
+def test_a_sheet_of_lines_is_not_joined_to_other_lines(read):
+    with pytest.raises(InputError, match=r"lines of its own.*--test-recipes"):
+        read("recipe,code,amount,y\nA,salt,1,5\nA,water,99,5\n", LINES)
+
+
+def test_fractions_where_every_recipe_has_a_balance(read):
+    lines = "recipe,code,amount\nA,oil,.1\nA,water,?\nB,oil,.2\nB,salt,.01\nB,water,?\n"
+    lines += "C,salt,.025\nC,water,?\n"
+    assert amounts(read(TABLE, lines.replace("?", "to 1"))) == CLEAN
+    with pytest.raises(InputError, match="out of 1 or of 100"):
+        read(TABLE, lines.replace("?", "q.s."))
+    dilute = read(TABLE, lines.replace("?", "to 100"))
+    assert amounts(dilute)[0] == {"oil": 0.1, "water": 99.9}
+    assert "recipe-dilute" in findings(dilute)
+
+
+def test_a_balance_hides_no_lost_line(read):
+    lines = LINES.replace("79", "q.s.").replace("B,salt", "B,")
+    recipes = read(TABLE, lines)
+    assert amounts(recipes) == [CLEAN[0], CLEAN[2]]
+    assert findings(recipes)["recipe-without-code"].endswith(": B.")
+    lines = lines.replace("A,oil,10", "A,oil,10\nA,salt,O.5")
+    new = read(TABLE, lines, mixture=["oil", "salt", "water"], predicting=True)
+    assert new.warnings.tolist() == [
+        "an amount that is not a number was read as 0",
+        "a line with an amount but no ingredient was skipped",
+        "",
+    ]
+
+
+def test_new_rows_whose_columns_are_all_numeric_codes(read):
+    options = {"mixture": ["00123", "456"], "predicting": True, "trained": Reading(), "wanted": []}
+    assert amounts(read("00123,456\n10,90\n", None, **options)) == [{"00123": 10, "456": 90}]
 
 
 def test_a_property_that_differs_within_a_recipe_is_refused(read):

@@ -16,6 +16,12 @@ from tabgauge.tables.notes import finding
 from tabgauge.tables.table import Reading, Request
 
 
+class SeveralSheetsError(InputError):
+    """The wanted columns do not tell which of these sheets is meant."""
+
+    sheets: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class _Sheet:
     name: str
@@ -110,21 +116,25 @@ def _layout(rows: list[list[Any]], request: Request, name: str) -> Layout:
 
 
 def _choose(heads: dict[str, list[list[Any]]], request: Request, file: str) -> str:
-    hits = {}
+    shared = {}
     for name, rows in heads.items():
         try:
-            hits[name] = len(match_columns(request.wanted, _layout(rows, request, file).names))
+            shared[name] = match_columns(request.wanted, _layout(rows, request, file).names)
         except InputError:
-            hits[name] = 0
-    most = max(hits.values())
-    best = [name for name, count in hits.items() if count == most]
+            shared[name] = {}
+    most = max(map(len, shared.values()))
+    best = [name for name, found in shared.items() if len(found) == most]
     if len(best) == 1:
         return best[0]
     cause = f"has {len(best)} sheets"
     if request.wanted:
         cause += (
-            f" with {quoted(request.wanted, 3)}"
+            f" with {quoted(shared[best[0]], 3)}"
             if most
             else f", none with {quoted(request.wanted, 3)}"
         )
-    raise InputError(f"{file} {cause}: {quoted(best, 20)}. Name one, as in {file}#{best[0]}.")
+    error = SeveralSheetsError(
+        f"{file} {cause}: {quoted(best, 20)}. Name one, as in {file}#{best[0]}."
+    )
+    error.sheets = tuple(best)
+    raise error

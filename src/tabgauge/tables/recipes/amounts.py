@@ -28,8 +28,8 @@ class Cells:
     value: Floats
     is_balance: Bools
     is_unreadable: Bools
-    names_100: bool = False
-    """Whether a balance is written as `to 100`, which settles the total."""
+    named_total: float | None = None
+    """What a balance that is written as `to 100` or `to 1` says of the total."""
 
     @classmethod
     def of(cls, column: pd.Series, decimal: str | None) -> "Cells":
@@ -41,8 +41,10 @@ class Cells:
         value = parse_numbers(text.mask(is_balance).str.rstrip("% "), decimal)
         is_empty = (text.isna() | text.isin(["", "-", "–"])).to_numpy()
         is_unreadable = ~np.isfinite(value) & ~is_balance & ~is_empty
-        names_100 = bool(text[is_balance].str.contains("100").any())
-        return cls(np.nan_to_num(value, posinf=0, neginf=0), is_balance, is_unreadable, names_100)
+        named = (t for t in TOTALS if text[is_balance].str.contains(f"{t:g}").any())
+        return cls(
+            np.nan_to_num(value, posinf=0, neginf=0), is_balance, is_unreadable, next(named, None)
+        )
 
     @classmethod
     def join(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -50,11 +52,11 @@ class Cells:
             np.concatenate([part.value for part in parts]),
             np.concatenate([part.is_balance for part in parts]),
             np.concatenate([part.is_unreadable for part in parts]),
-            any(part.names_100 for part in parts),
+            max(part.named_total or 0 for part in parts) or None,
         )
 
     def take(self, at: Ints | Bools) -> "Cells":
-        return Cells(self.value[at], self.is_balance[at], self.is_unreadable[at], self.names_100)
+        return Cells(self.value[at], self.is_balance[at], self.is_unreadable[at], self.named_total)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,8 @@ class Shares:
     """Each recipe's total as written."""
     faults: dict[str, Bools]
     """The recipes that cannot be taken as they are, by cause."""
+    is_total_shown: bool
+    """False where every recipe has a balance, and the other amounts fit 1 as well as 100."""
 
 
 def is_near(sums: Floats, total: float) -> Bools:
@@ -84,7 +88,8 @@ def to_shares(
 
     value = np.maximum(cells.value, 0.0)
     given, balances = per_recipe(value), per_recipe(cells.is_balance)
-    total = _total(given, balances > 0, 100.0 if cells.names_100 else usual_total)
+    shown = _total(given, balances > 0)
+    total = shown or cells.named_total or usual_total or TOTALS[0]
     rest = np.maximum(total - given, 0.0) / np.maximum(balances, 1)
     value = np.where(cells.is_balance, rest[recipe], value)
     sums = per_recipe(value)
@@ -104,11 +109,11 @@ def to_shares(
         "balance": unclear & ~negative,
         "total": ~is_near(sums, total) & ~negative & ~unclear,
     }
-    return Shares(values, total, sums, faults)
+    return Shares(values, total, sums, faults, shown is not None)
 
 
-def _total(given: Floats, has_balance: Bools, usual: float | None) -> float:
+def _total(given: Floats, has_balance: Bools) -> float | None:
     """The total that most recipes have. A recipe with a balance fits any total above its sum."""
     votes = [is_near(given[~has_balance], total).sum() for total in TOTALS]
     votes[0] += (given[has_balance] > 1 + TOLERANCE).sum()
-    return TOTALS[int(np.argmax(votes))] if max(votes) else usual or TOTALS[0]
+    return TOTALS[int(np.argmax(votes))] if max(votes) else None

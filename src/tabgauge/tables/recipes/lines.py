@@ -1,35 +1,36 @@
-"""The long table of recipe, ingredient and amount, and which of its columns is which."""
+"""The long table of recipe, ingredient and amount."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding
+from tabgauge.core.inputs import Bools
 from tabgauge.tables import read_table, unified
-from tabgauge.tables.names import expand_columns, match_columns, quoted
-from tabgauge.tables.recipes.amounts import TOTALS, Cells, is_near
+from tabgauge.tables.names import folded, match_columns, quoted
+from tabgauge.tables.recipes import notes
+from tabgauge.tables.recipes.amounts import TOTALS, Cells
+from tabgauge.tables.recipes.roles import Guess, Roles, guess_roles, named_roles
 from tabgauge.tables.table import Kinds, Reading, Source, Table
+from tabgauge.tables.workbook import SeveralSheetsError
 
-LINES_FOR_ROLES = 5_000
-MOST_ID_CANDIDATES = 8
-SUM_LABELS = ("total", "totals", "subtotal", "sum", "합계", "총합", "총계", "소계", "계")
+SUM_LABEL = re.compile(
+    r"(?:(?:sub-?|grand)?totals?|sum|총?합계|총합|총계|소계|계)(?:\(\w*%\))?[.:]?"
+)
 NAME_THEM = "Name them with --recipe-columns ID,CODE,AMOUNT."
-
-
-class Roles(NamedTuple):
-    id: str
-    code: str
-    amount: str
 
 
 @dataclass(frozen=True, eq=False)
 class Lines:
     """One entry per line that names an ingredient."""
 
+    source: Source
+    """With its sheet, where that had to be found."""
     name: str
     roles: Roles
     ids: pd.Series
@@ -38,6 +39,8 @@ class Lines:
     count: int
     """The rows of the table, those without an ingredient included."""
     findings: tuple[Finding, ...]
+    nameless: tuple[str, ...]
+    """The recipes that have an amount with no ingredient beside it."""
 
 
 def read_lines(
@@ -45,16 +48,28 @@ def read_lines(
     named: Sequence[str],
     reading: Reading,
     not_roles: Sequence[str],
+    known: Sequence[str],
     predicting: bool,
 ) -> Lines:
     """`not_roles` are columns known to be something else, such as the target.
 
     When predicting, `named` is what the training lines called their columns, and these need not.
     """
-    first = read_table(source, reading, wanted=[n for item in named for n in item.split(",")][:1])
-    if predicting and len(match_columns(named, list(first.frame))) < len(named):
-        named = ()
-    roles = _named(named, first) if named else _guessed(first, not_roles)
+    wanted = [name for item in named for name in item.split(",")][1:]
+
+    def look_at(source: Source) -> tuple[Table, Guess]:
+        table = read_table(source, reading, wanted=wanted)
+        are_absent = predicting and len(match_columns(named, list(table.frame))) < len(named)
+        if named and not are_absent:
+            return table, Guess(named_roles(named, table))
+        return table, guess_roles(table, not_roles, known)
+
+    try:
+        first, guess = look_at(source)
+    except SeveralSheetsError as error:
+        source = _sheet_of_lines(str(source), error.sheets, look_at)
+        first, guess = look_at(source)
+    roles = guess.roles
     amounts = first.frame[roles.amount]
     is_plain = amounts.dtype.kind == "f" and amounts.notna().all() and (amounts >= 0).all()
     as_text: Kinds = dict.fromkeys(roles[:2] if is_plain else roles, "category")
@@ -67,7 +82,7 @@ def read_lines(
     # Merged cells hold the id on a recipe's first line only.
     ids, codes = frame[roles.id].ffill(), frame[roles.code]
     cells = Cells.of(frame[roles.amount], first.settled.decimal)
-    is_sum = codes.str.lower().isin(SUM_LABELS) | ids.str.lower().isin(SUM_LABELS)
+    is_sum = _are_sums(codes) | _are_sums(ids)
     kept = (codes.notna() & ~is_sum).to_numpy()
     if (orphans := kept & ids.isna().to_numpy()).any():
         raise InputError(
@@ -79,73 +94,50 @@ def read_lines(
     spelled = replace(table, frame=codes[kept].to_frame(), findings=())
     # New lines are matched against the model's codes instead.
     spelled = spelled if predicting else unified(spelled)
-    merged = tuple(found for found in spelled.findings if found.code == "spellings-merged")
+    found = [found for found in spelled.findings if found.code == "spellings-merged"]
+    found += [notes.columns_chosen(*roles, guess.rivals)] if guess.rivals else []
     codes = spelled.frame[roles.code]
-    return Lines(table.name, roles, ids[kept], codes, cells.take(kept), len(frame), merged)
+
+    # Unlabelled totals and subtotals name no ingredient either, but leave the recipe whole.
+    sums = pd.Series(cells.value * kept).groupby(ids.to_numpy()).transform("sum").to_numpy()
+    is_whole = np.isclose(sums[:, None], TOTALS, rtol=1e-4).any(axis=1)
+    is_total = np.isclose(cells.value, sums, rtol=1e-3) | (cells.value >= TOTALS[0])
+    has_amount = ((cells.value != 0) & ~is_total | cells.is_balance) & ~is_whole
+    nameless = tuple(ids[has_amount & ~kept & ~is_sum].dropna().unique())
+    return Lines(
+        source,
+        table.name,
+        roles,
+        ids[kept],
+        codes,
+        cells.take(kept),
+        len(frame),
+        tuple(found),
+        nameless,
+    )
 
 
-def _named(named: Sequence[str], table: Table) -> Roles:
-    names = expand_columns(named, list(table.frame), "--recipe-columns")
-    if len(names) != len(Roles._fields):
-        raise InputError(
-            "--recipe-columns takes three different columns, for the recipe id, the ingredient "
-            f"and the amount, not {quoted(names)}."
-        )
-    return Roles(*names)
+def _sheet_of_lines(
+    book: str, sheets: Sequence[str], look_at: Callable[[Source], tuple[Table, Guess]]
+) -> str:
+    """The only sheet whose lines add up to recipes."""
+    guesses = {}
+    for sheet in sheets:
+        with suppress(InputError):
+            guesses[sheet] = look_at(f"{book}#{sheet}")
+    fitting = [sheet for sheet, (_, guess) in guesses.items() if guess.adds_up]
+    if len(fitting) == 1:
+        return f"{book}#{fitting[0]}"
+    cause = f"has recipes' lines in {len(fitting)} sheets: {quoted(fitting, 20)}"
+    if not fitting:
+        cause = f"has no sheet whose lines total 1 or 100 per recipe, among {quoted(sheets, 20)}"
+    longest = max(fitting or guesses, key=lambda s: len(guesses[s][0].frame), default=sheets[-1])
+    raise InputError(f'{book} {cause}. Name the lines, as in --recipes "{book}#{longest}".')
 
 
-def _guessed(table: Table, not_roles: Sequence[str]) -> Roles:
-    """The id and amount under which recipes add up, and the column that differs within a recipe.
-
-    Where that does not decide, the order of the columns does.
-    """
-    others = match_columns(not_roles, list(table.frame)).values()
-    head = table.frame.head(LINES_FOR_ROLES).drop(columns=list(others)).dropna(axis=1, how="all")
-    cells = {
-        name: _as_amounts(column, table.settled.decimal)
-        for name, column in head.items()
-        if column.dtype.kind != "M"
-    }
-    numeric = [name for name, own in cells.items() if own.is_unreadable.mean() < 0.5]
-    recipes = {name: pd.factorize(head[name].ffill())[0] + 1 for name in head}
-    pairs = [
-        (id_, amount)
-        for id_ in list(head)[:MOST_ID_CANDIDATES]
-        for amount in reversed(numeric)
-        if id_ != amount
-    ]
-    if not pairs or head.shape[1] < len(Roles._fields):
-        raise InputError(
-            f"{table.name} needs columns for the recipe id, the ingredient and a numeric amount, "
-            f"but has values in {quoted(head, 12)}. For one column per ingredient, use --mixture."
-        )
-    id_, amount = max(pairs, key=lambda pair: _adding_up(recipes[pair[0]], cells[pair[1]]))
-
-    def likeness_to_codes(name: str) -> tuple[bool, bool, bool]:
-        distinct = head[name].groupby(recipes[id_]).nunique().sum() / len(head)
-        return distinct > 0.7, distinct > 0.4, name not in numeric
-
-    return Roles(id_, max(head.columns.drop([id_, amount]), key=likeness_to_codes), amount)
-
-
-def _as_amounts(column: pd.Series, decimal: str | None) -> Cells:
-    """A few `q.s.` among numbers have been read as gaps, so there a gap may be a balance."""
-    cells = Cells.of(column, decimal)
-    is_gap = column.isna().to_numpy()
-    may_balance = column.dtype.kind == "f" and is_gap.mean() < 0.5
-    return replace(cells, is_balance=is_gap) if may_balance else cells
-
-
-def _adding_up(recipe: np.ndarray, cells: Cells) -> float:
-    """Roughly what share of the lines are in recipes that add up."""
-    sizes, sums = np.bincount(recipe), np.bincount(recipe, cells.value).astype(float)
-    balances = np.bincount(recipe, cells.is_balance)
-    balanced = (balances == 1) & (sums < TOTALS[0]) & (sizes > 1)
-    # A line for the total doubles a recipe's sum. A lone 1 is more often an id than a recipe.
-    whole = [
-        is_near(sums, n * total) * (sizes > n - (total > 1)) for total in TOTALS for n in (1, 2)
-    ]
-    return round(max(float(sizes[fits | balanced].sum()) for fits in whole) / len(recipe), 1)
+def _are_sums(labels: pd.Series) -> Bools:
+    sums = [label for label in labels.dropna().unique() if SUM_LABEL.fullmatch(folded(label))]
+    return np.asarray(labels.isin(sums))
 
 
 def one_row_per_recipe(
@@ -154,7 +146,7 @@ def one_row_per_recipe(
     """A sheet of lines as a table of recipes, and the columns that describe lines instead."""
     frame = table.frame.drop(columns=[roles.code, roles.amount])
     ids = frame[roles.id].ffill()
-    ids = ids.mask(ids.str.lower().isin(SUM_LABELS))
+    ids = ids.mask(_are_sums(ids))
     groups = frame.drop(columns=roles.id).groupby(ids, sort=False)
     differs = groups.nunique() > 1
     per_line = [name for name in differs if differs[name].any()]

@@ -22,6 +22,11 @@ LEFT_OUT = {
         "their balance is unclear (two balances, or an amount that is not a number)",
         "잔량을 계산할 수 없어(잔량이 둘이거나 숫자가 아닌 함량이 있음)",
     ),
+    "nameless": (
+        "recipe-without-code",
+        "a line has an amount but no ingredient",
+        "함량만 있고 원료가 비어 있는 행이 있어",
+    ),
     "no-lines": ("recipe-without-lines", "they have no lines", "성분 행이 없어"),
 }
 WARNINGS = {
@@ -29,6 +34,8 @@ WARNINGS = {
     "negative": "a negative amount was read as 0",
     "balance": "the balance is unclear: two balances, or an amount that is not a number",
     "no-lines": "the recipe has no amounts",
+    "unreadable": "an amount that is not a number was read as 0",
+    "nameless": "a line with an amount but no ingredient was skipped",
 }
 
 
@@ -88,6 +95,27 @@ def fractions() -> Finding:
         code="recipe-fractions",
         message="Amounts total 1. They are shown as shares of 100.",
         korean="함량의 합이 1입니다. 합이 100인 비율로 표시합니다.",
+    )
+
+
+def dilute() -> Finding:
+    return Finding(
+        code="recipe-dilute",
+        level="warning",
+        message="Beside the balance, no recipe has more than 1 of 100. If the amounts are "
+        "fractions, as in cells formatted as percentages, write the balance as 'to 1'.",
+        korean="모든 처방에서 잔량을 뺀 함량의 합이 100 중 1 이하입니다. 백분율 서식의 셀처럼 함량이 "
+        "소수 비율이라면 잔량을 'to 1'로 적으세요.",
+    )
+
+
+def columns_chosen(id_: str, code: str, amount: str, rivals: Sequence[str]) -> Finding:
+    return Finding(
+        code="recipe-columns-chosen",
+        message=f"The lines were read as recipe '{id_}', ingredient '{code}' and amount '{amount}', "
+        f"without {listing(rivals)}. To choose others, give --recipe-columns ID,CODE,AMOUNT.",
+        korean=f"처방은 '{id_}', 원료는 '{code}', 함량은 '{amount}' 열에서 읽었고 {listing(rivals)} 열은 "
+        "쓰지 않았습니다. 바꾸려면 --recipe-columns ID,CODE,AMOUNT로 지정하세요.",
     )
 
 

@@ -49,6 +49,8 @@ class _Joined:
     codes: pd.Series
     cells: Cells
     without_row: tuple[str, ...] = ()
+    nameless: Ints | tuple[()] = ()
+    """The recipes that have an amount with no ingredient beside it."""
 
 
 def read_recipes(
@@ -73,29 +75,48 @@ def read_recipes(
     """
     if lines is not None and mixture and not predicting:
         raise InputError("--recipes and --mixture both give the amounts. Use one of them.")
-    read = partial(_read, source, reading, wanted, kinds or {}, trained)
+    known = mixture if predicting else known
     if lines is None:
+        # Codes may look like numbers, and only their being wanted tells them from a row of data.
+        sought = [*(wanted or kinds or ()), *mixture] if predicting else wanted
+        read = partial(_read, source, reading, sought, kinds or {}, trained)
         joined = _from_columns(read, mixture, predicting)
     else:
-        long = read_lines(lines, roles, reading, wanted if predicting else wanted[:1], predicting)
+        not_roles = wanted if predicting else wanted[:1]
+        long = read_lines(lines, roles, reading, not_roles, known, predicting)
         if source is None:
-            read = partial(_read, lines, reading, [long.roles.code], kinds or {}, trained)
+            read = partial(_read, long.source, reading, [long.roles.code], kinds or {}, trained)
+        else:
+            read = partial(_read, source, reading, wanted, kinds or {}, trained)
         joined = _from_lines(read, long, [*wanted, *(kinds or ())])
 
     columns = list(kinds or ()) if predicting and mixture else list(joined.table.frame)
-    code, codes = _number_codes(joined.codes, columns, mixture if predicting else known)
+    code, codes = _number_codes(joined.codes, columns, known)
     shape = (joined.recipe_of_row.max(initial=-1) + 1, len(codes))
     shares = to_shares(joined.recipe, code, joined.cells, shape, total)
     at = joined.recipe_of_row
     empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
     faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
-    faults |= {"no-lines": empty}
+    faults |= {"no-lines": empty, "nameless": np.isin(at, joined.nameless) & ~empty}
     amounts = Inputs(codes, tuple("amount" for _ in codes), shares.values[at])
     if predicting:
+        faults["unreadable"] = np.isin(at, joined.recipe[joined.cells.is_unreadable])
         warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
         table = _with(joined.table, notes.without_row(joined.without_row, len(at)))
         return Recipes(table, amounts, joined.id_column, warnings, shares.total, ())
+    if total is None and not shares.is_total_shown and joined.cells.is_balance.any():
+        joined = replace(joined, table=_with(joined.table, _doubts_of_total(joined.cells)))
     return _without_faults(joined, shares, amounts, faults)
+
+
+def _doubts_of_total(cells: Cells) -> list[Finding]:
+    if cells.named_total is None:
+        raise InputError(
+            "Every recipe has a balance, and its other amounts total 1 or less, so they may be "
+            "out of 1 or of 100. Write a balance as 'to 1' if they are fractions, as in cells "
+            "formatted as percentages, or else as 'to 100'."
+        )
+    return [notes.dilute()] if cells.named_total > 1 else []
 
 
 def _read(
@@ -141,7 +162,14 @@ def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) ->
 
 def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joined:
     table = read(lines.roles[:1])
-    if len(table.frame) == lines.count and set(lines.roles) <= set(table.frame):
+    if set(lines.roles) <= set(table.frame) and len(table.frame) != lines.count:
+        ids = table.frame[lines.roles.id]
+        if ids.nunique() < 0.75 * len(ids) and table.frame[lines.roles.code].nunique() > 1:
+            raise InputError(
+                f"{table.name} holds recipes' lines of its own, which are not those of {lines.name}. "
+                "Give it as --recipes too or, if it is the --test table, as --test-recipes."
+            )
+    elif set(lines.roles) <= set(table.frame):
         table, per_line = one_row_per_recipe(read(lines.roles), lines.roles, needed)
         table = _with(table, [notes.per_line(per_line)] if per_line else [])
     id_column = lines.roles.id
@@ -160,6 +188,7 @@ def _from_lines(read: ReadAsText, lines: Lines, needed: Sequence[str]) -> _Joine
         lines.codes[own],
         lines.cells.take(own),
         others,
+        known.get_indexer(lines.nameless),
     )
 
 
@@ -177,6 +206,13 @@ def _id_column(table: Table, lines: Lines) -> str:
             f"No column of {table.name} holds the recipe ids of {lines.name}, such as "
             f"{quoted(ids, 3)} in {lines.roles.id!r}. Write the ids alike in both, or name the "
             "lines' columns with --recipe-columns ID,CODE,AMOUNT."
+        )
+    # A running number holds most of the ids 1, 2, 3 too, but on other rows.
+    rivals = [name for name, count in shared.items() if count >= 0.9 * shared[best]]
+    if table.frame[rivals].astype("str").nunique(axis=1).max() > 1:
+        raise InputError(
+            f"In {table.name}, each of {quoted(rivals)} could hold the recipe ids of {lines.name}. "
+            f"Name the right column {lines.roles.id!r}, as the lines do."
         )
     return best
 
