@@ -154,6 +154,29 @@ def test_two_runs_each_reach_their_goal(maker, viscosity, turbidity):
     assert np.median(thick) == pytest.approx(12000, rel=0.25) and turbid.max() < 70
 
 
+def test_runs_that_share_columns_in_different_roles():
+    shares = pd.DataFrame(100 * np.random.default_rng(0).dirichlet([3] * 3, 60), columns=[*"abc"])
+    frame = shares.assign(plant=["east", "west"] * 30)
+    frame = frame.assign(y=frame.a + 20, z=frame.b + 20 + 30 * (frame.plant == "west"))
+    options = {"mixture": "a,b,c", "folds": 2, "settings": {"ridge": {"warp": False}}}
+    by_plant = fit(frame, by="plant", drop="z", **options)
+    pooled = fit(frame.drop(columns="y").rename(columns={"z": "y"}), **options)
+    rules = {"settings": {"plant": "east"}}
+    proposals = tabgauge.design([by_plant, pooled], [45, 70], count=1, rules=rules)
+    assert wide(proposals.lines).iloc[0].tolist() == pytest.approx([25, 50, 25], abs=2)
+
+    reading_y = tabgauge.fit(frame, "z", models="ridge", effort="quick", jobs=1, **options)
+    with pytest.raises(InputError, match=r"takes 'y' as an input.*--drop y"):
+        tabgauge.design([by_plant, reading_y], [45, 70], rules=rules)
+
+
+def test_a_workbook_of_prices_is_not_overwritten(viscosity, tmp_path):
+    pd.read_csv(FOLDER / "prices.csv").to_excel(book := tmp_path / "book.xlsx", sheet_name="단가")
+    (rules := tmp_path / "rules.toml").write_text('prices = "book.xlsx#단가"', "utf-8")
+    with pytest.raises(InputError, match="would overwrite"):
+        tabgauge.design(viscosity, 9000, rules=rules, out=book)
+
+
 def test_codes_stay_text(tmp_path):
     codes = ["=cmd()", "<script>", "\x1b[31m점도"]
     shares = pd.DataFrame(100 * np.random.default_rng(0).dirichlet([3] * 3, 40), columns=codes)

@@ -79,9 +79,9 @@ def design(
     goals, settled = [Goal.of(each) for each in goals], Rules.of(rules)
     predictors = [(run if isinstance(run, Run) else load(run)).predictor for run in given]
     requests = [Request(p.coverage if coverage is None else coverage) for p in predictors]
-    families, settled = _families(predictors, settled)
+    families = _families(predictors, settled)
     aims = [_aim(*pair, families) for pair in zip(predictors, goals, strict=True)]
-    space = Space.of(aims, settled)
+    space = Space.of(aims, _without_unread(settled, families, aims))
     with threadpool_limits(1):
         drafts = search(space, count, seed)
 
@@ -110,9 +110,9 @@ def _check_outputs(out: Path, runs: Sequence[Any], rules: Any) -> None:
                 raise InputError(f"--out would overwrite {path}, which is read. Name another file.")
 
 
-def _families(predictors: Sequence[Predictor], rules: Rules) -> tuple[dict[str, str], Rules]:
-    """The value of each `--by` column, and the rules with only the settings that models read."""
-    families, settings = {}, dict(rules.settings)
+def _families(predictors: Sequence[Predictor], rules: Rules) -> dict[str, str]:
+    """The value of each `--by` column."""
+    families = {}
     for predictor in predictors:
         if (by := predictor.by) is None:
             continue
@@ -124,9 +124,15 @@ def _families(predictors: Sequence[Predictor], rules: Rules) -> tuple[dict[str, 
                 f"{listing(list(predictor.routes), 12)}: under [settings], "
                 f'"{by}" = "{next(iter(predictor.routes))}".'
             )
-        if by not in predictor.parts[predictor.routes[families[by]]].model.features:
-            settings.pop(key, None)
-    return families, rules.model_copy(update={"settings": settings})
+    return families
+
+
+def _without_unread(rules: Rules, families: dict[str, str], aims: Sequence[Aim]) -> Rules:
+    """A family stays among the settings if any of the models takes it as an input."""
+    unread = families.keys() - {name for aim in aims for name in aim.settings}
+    keys = match_columns(unread, list(rules.settings)).values()
+    settings = {key: value for key, value in rules.settings.items() if key not in keys}
+    return rules.model_copy(update={"settings": settings})
 
 
 def _aim(predictor: Predictor, goal: Goal, families: dict[str, str]) -> Aim:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tabgauge.core.errors import InputError
-from tabgauge.tables import read_table
+from tabgauge.tables import locate, read_table
 from tabgauge.tables.names import quoted
 
 MOST_DECIMALS = 6
@@ -65,7 +65,7 @@ class Rules(BaseModel):
 def files_of(rules: Path) -> list[Path]:
     """A rules file, and the price list that it names."""
     prices = _parsed(rules).get("prices")
-    return [rules, rules.parent / prices] if isinstance(prices, str) else [rules]
+    return [rules, locate(str(rules.parent / prices))[0]] if isinstance(prices, str) else [rules]
 
 
 def _parsed(file: Path) -> dict[str, Any]:

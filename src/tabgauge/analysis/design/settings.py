@@ -66,6 +66,13 @@ class Settings:
             there = f"It reads {quoted(kinds, 12)}." if kinds else "It reads ingredients only."
             raise InputError(f"The model has no process setting {quoted(unknown)}. {there}")
         asked = {found[name]: value for name, value in rules.items()}
+        for aim in aims:
+            for name in (other.target for other in aims):
+                if name in aim.settings and name not in asked:
+                    raise InputError(
+                        f"The run for '{aim.target}' takes '{name}' as an input, but that is "
+                        f"measured, and cannot be set. Fit it again with --drop {name}."
+                    )
         settings = []
         for name, kind in kinds.items():
             seen = pd.concat([_known(aim, name) for aim in aims if name in aim.settings]).dropna()

@@ -116,8 +116,9 @@ def _start(
                 amounts = aim.book.amounts.take(np.array([row])).dense()[0]
                 return {aim.book.codes[at]: amounts[at] for at in amounts.nonzero()[0]}, (aim, row)
         raise InputError(
-            f"The rule start names {start!r}, but no known recipe has that id. The ids are like "
-            f"{quoted(aims[0].book.ids, 3)}. A new recipe goes under [start], as amounts."
+            f"The rule start names {start!r}, but no known recipe has that id. This model's are "
+            f"like {quoted(aims[0].book.ids, 3)}. A new recipe, or one of another family or of "
+            "the test rows, goes under [start], as amounts."
         )
     total = sum(start.values())
     if not is_near(np.array(total), 100.0):
