@@ -15,7 +15,7 @@ from tabgauge.core.schema import Schema
 from tabgauge.models import create
 from tabgauge.models.foreign import Foreign
 from tabgauge.steps.blend import Blend
-from tabgauge.steps.transform import LogTarget
+from tabgauge.steps.transform import Floored, LogTarget
 
 KINDS = {
     "온도": "number",
@@ -41,6 +41,7 @@ FAMILIES = [
     *SETTINGS,
     "ridge in pieces",
     "gp in pieces",
+    "floored",
     "foreign",
     "opaque",
     "log",
@@ -96,6 +97,8 @@ def fitted(family):
         return create(name, SETTINGS[name] | {"pieces": 4}).fit(data, context)
     if family == "log of gp":
         return LogTarget(create("gp", SETTINGS["gp"] | {"pieces": 3}), 1.1).fit(data, context)
+    if family == "floored":
+        return Floored(fitted("lightgbm"), float(np.median(data.target)))
     if family == "foreign":
         from sklearn.neighbors import KNeighborsRegressor
 

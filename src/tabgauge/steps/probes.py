@@ -1,7 +1,8 @@
 """Predict with columns swapped, doing again only the work that a swap touches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from tabgauge.models.trees import Trees
 from tabgauge.steps.blend import Blend
 from tabgauge.steps.shortcuts import Changes, by_predicting, changes_of
 from tabgauge.steps.swaps import Swaps
-from tabgauge.steps.transform import Exponential, grow
+from tabgauge.steps.transform import Exponential, Floored, grow
 
 
 class Probe(ABC):
@@ -51,8 +52,8 @@ def stripped(model: Model) -> Model:
     """The same predictions without the rivals and the calibration, to send to a worker."""
     members, weights = {}, {}
     for number, (weight, term) in enumerate(terms(model)):
-        if type(term) is Exponential:
-            term = Exponential(stripped(term.inner), term.factor)
+        if isinstance(term, Exponential | Floored):
+            term = replace(term, inner=stripped(term.inner))
         members[str(number)], weights[str(number)] = term, weight
     return Blend(members, {"": weights}, "", {}, {})
 
@@ -63,7 +64,7 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
     for _, term in terms(model):
         function = term.function if type(term) is Encoded else None
         felt = min(share * len(term.features), 1.0)
-        if type(term) is Exponential:
+        if isinstance(term, Exponential | Floored):
             seconds += swap_seconds(term.inner, share, cells)
         elif isinstance(function, Trees):
             depth = np.log2(len(function.value) / len(function.roots) + 1)
@@ -81,7 +82,9 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
 
 def _probe(term: Model, pool: Inputs) -> Probe:
     if type(term) is Exponential:
-        return _Grown(probe(term.inner, pool), term.factor)
+        return _Mapped(probe(term.inner, pool), lambda logs: term.factor * grow(logs))
+    if type(term) is Floored:
+        return _Mapped(probe(term.inner, pool), lambda values: np.maximum(values, term.least))
     source = np.array([pool.positions[name] for name in term.features], dtype=np.int64)
     if type(term) is Encoded:
         x = term.encoder.matrix(pool)
@@ -111,13 +114,13 @@ class _Sum(Probe):
         return total
 
 
-class _Grown(Probe):
-    def __init__(self, logs: Probe, factor: float) -> None:
-        self.logs, self.factor = logs, factor
-        self.base = factor * grow(logs.base)
+class _Mapped(Probe):
+    def __init__(self, inner: Probe, function: Callable[[Floats], Floats]) -> None:
+        self.inner, self.function = inner, function
+        self.base = function(inner.base)
 
     def changes(self, swaps: Swaps) -> Floats:
-        return self.factor * grow(self.logs.predict(swaps)) - self.base[swaps.row]
+        return self.function(self.inner.predict(swaps)) - self.base[swaps.row]
 
 
 class _Leaf(Probe):

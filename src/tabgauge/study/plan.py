@@ -16,7 +16,7 @@ from tabgauge.steps.grades import Grades, RareGradesWeighted
 from tabgauge.steps.intervals import Calibrating
 from tabgauge.steps.portfolio import Portfolio
 from tabgauge.steps.select import Selecting, Selector
-from tabgauge.steps.transform import LogIfSkewed, LogTarget, wants_log
+from tabgauge.steps.transform import KeptPositive, LogIfSkewed, LogTarget, wants_log
 from tabgauge.steps.tune import Tuned
 from tabgauge.study.defaults import EFFORTS, SELECTED_COLUMNS, default_candidates, sized
 from tabgauge.study.options import Study
@@ -127,7 +127,7 @@ class Plan:
         for name, candidate in (plain | self._for_rare_grades(plain, metric)).items():
             learner = candidate
             if isinstance(candidate, Candidate) and (trials := self.trials(candidate)):
-                fixed = tuple(study.settings.get(name, ()))
+                fixed = tuple(study.settings.get(name.removesuffix(RARE_GRADES), ()))
                 own_error: Error = "rmse" if log and error == "rmse_log" else error
                 learner = Tuned(candidate, trials, own_error, study.margin, fixed)
             if selects_alone:
@@ -161,7 +161,9 @@ class Plan:
         if study.models or self.scale != "auto" or study.effort == "quick":
             return {}
         if log:
-            return {f"{n} (no log)": plain[n] for n in ("gp", "lightgbm") if n in plain}
+            return {
+                f"{n} (no log)": KeptPositive(plain[n]) for n in ("gp", "lightgbm") if n in plain
+            }
         factor = 1.0 if study.metric == "mae" else None
         return {"gp (log)": LogIfSkewed(plain["gp"], factor)} if "gp" in plain else {}
 

@@ -13,6 +13,8 @@ import pandas as pd
 
 import tabgauge
 from tabgauge.models import CATALOGUE
+from tabgauge.models.ridge import Ridge
+from tabgauge.steps.transform import KeptPositive
 from tabgauge.study.folder import MODEL, PREDICTIONS, RESULT
 from tabgauge.study.result import FORMAT
 
@@ -67,6 +69,7 @@ def studies():
     wrapped = {"select": True, "grades": [2.0], "by": "line", "transform": "log"}
     yield "wrapped", plant, 160, {"models": "ridge,svr", **wrapped}
     yield "spread", plant, 600, {"models": "ridge", "transform": "log"}
+    yield "floored", plant, 80, {"models": [("floored", KeptPositive(Ridge()))]}
     yield "mixture", blends, 80, {"models": "mixture,ridge", "mixture": "water,A,B,C"}
 
 
