@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 from samples import codes, dataset, fit, plant
+from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -136,3 +138,22 @@ def test_a_few_wild_rows_are_named():
     assert "few-rows-dominate" not in codes(fit(frame))
     frame.loc[[7, 100], "y"] = 0.0
     assert codes(fit(frame))["few-rows-dominate"].message.endswith("row 8 (0), 101 (0).")
+
+
+def test_two_scikit_learn_regressors_stay_two_models():
+    part = fit(plant(), models=[DummyRegressor(), LinearRegression()]).parts["all"]
+    assert part.candidates["DummyRegressor"].r2 < 0 < 0.95 < part.candidates["LinearRegression"].r2
+    assert part.metrics["r2"] > 0.95
+
+
+def test_a_forest_given_without_a_list_is_one_model():
+    part = fit(plant(), models=RandomForestRegressor(2), folds=2).parts["all"]
+    assert list(part.candidates) == ["RandomForestRegressor"]
+
+
+@pytest.mark.parametrize("metric", [None, "mae"])
+def test_skewed_noise_does_not_pass_for_a_signal(metric):
+    frame = plant(300).assign(y=np.exp(1.5 * np.random.default_rng(0).normal(size=300)))
+    run = fit(frame, metric=metric)
+    assert "no-signal" in codes(run)
+    assert run.parts["all"].baseline.rmse_log == pytest.approx(np.log(frame.y).std(), rel=0.02)

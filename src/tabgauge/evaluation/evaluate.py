@@ -11,6 +11,7 @@ from tabgauge.core.dataset import Dataset, held_out
 from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.learner import Forecast, Learner, Model
 from tabgauge.core.splitting import Fold
+from tabgauge.evaluation.metrics import Error
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,13 @@ class Evaluation:
     @cached_property
     def baseline(self) -> Floats:
         """The training rows' mean, as a prediction."""
+        return self.constant("rmse")
+
+    def constant(self, metric: Error) -> Floats:
+        """The one value that suits each fold's training rows best by this error, as a prediction."""
         target, weight = self.data.target, self.data.weight
-        means = [np.average(target[fold.train], weights=weight[fold.train]) for fold in self.folds]
-        return np.array(means)[self.fold_numbers]
+        values = [_centre(metric, target[fold.train], weight[fold.train]) for fold in self.folds]
+        return np.array(values)[self.fold_numbers]
 
     def gather(self, ask: Callable[..., np.ndarray]) -> np.ndarray:
         """`ask(model, inputs)` for each fold's held-out rows, joined."""
@@ -69,3 +74,11 @@ def evaluate(
         return learner.fit(data.take(fold.train), replace(context, compare=compare))
 
     return Evaluation(data, folds, context.together([partial(fit, fold) for fold in folds]))
+
+
+def _centre(metric: Error, target: Floats, weight: Floats) -> float:
+    if metric == "mae":
+        return float(np.quantile(target, 0.5, weights=weight, method="inverted_cdf"))
+    if metric == "rmse_log":
+        return float(np.exp(np.average(np.log(target), weights=weight)))
+    return float(np.average(target, weights=weight))

@@ -17,6 +17,9 @@ class Foreign(Algorithm):
 
     estimator: Any
 
+    # The inherited comparison sees no field, so it would take any two estimators for one.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
     @property
     def takes(self) -> Takes:
         return Takes(one_hot=40)

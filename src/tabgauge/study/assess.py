@@ -12,7 +12,7 @@ from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.learner import Model
 from tabgauge.evaluation.evaluate import Evaluation, evaluate
-from tabgauge.evaluation.metrics import Scorer, neighbour_correlation
+from tabgauge.evaluation.metrics import Error, Scorer, neighbour_correlation
 from tabgauge.steps.intervals import Calibrated
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
@@ -41,11 +41,27 @@ class Assessment:
         log = self.model.log and bool(evaluation.data.target.min() > 0)
         return Judge(Scorer(evaluation.scored), log, self.plan.study.grades)
 
+    @cached_property
+    def baseline(self) -> Score:
+        """Of predicting the mean; for the error in logs, the mean of the logs."""
+        score = self.judge.score(self.evaluation.baseline)
+        if not self.judge.log:
+            return score
+        in_logs = self.judge.score(self.evaluation.constant("rmse_log"))
+        ranges = score.ranges | {"rmse_log": in_logs.ranges["rmse_log"]}
+        return replace(score, rmse_log=in_logs.rmse_log, ranges=ranges)
+
+    def beats_baseline(self, error: Error) -> bool:
+        """On a skewed target, any constant near the median beats the mean by MAE or in logs."""
+        predicted, constant = self.evaluation.forecast.value, self.evaluation.constant
+        errors: set[Error] = {error, "rmse"}
+        return any(self.judge.beats(each, predicted, constant(each)) for each in errors)
+
     def score_without(self, columns: Sequence[str], context: Context) -> Score:
         data, folds = self.evaluation.data, self.evaluation.folds
         rest = data.select([name for name in data.inputs.names if name not in columns])
         if not rest.inputs.names:
-            return self.judge.score(self.evaluation.baseline)
+            return self.baseline
         again = evaluate(self.plan.learner(), rest, folds, context, compare=False)
         return self.judge.score(again.forecast.value)
 

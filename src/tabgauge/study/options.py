@@ -25,7 +25,9 @@ CIRCUMSTANCES = ("out", "jobs", "scheduler")
 
 
 def _listed(value: Any) -> Any:
-    return list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
+    # A forest can be iterated, over its trees, but it is one model.
+    is_one = isinstance(value, str) or hasattr(value, "get_params")
+    return list(value) if hasattr(value, "__iter__") and not is_one else [value]
 
 
 def _split(value: Any) -> list[Any]:
@@ -128,6 +130,9 @@ class Study(BaseModel):
     def _consistent(self) -> Self:
         conflicts = {
             "--metric macro_f1 needs --grades": self.metric == "macro_f1" and not self.grades,
+            "--metric rmse_log learns the logarithm, so it cannot go with --transform none": (
+                self.metric == "rmse_log" and self.transform == "none"
+            ),
             f"--time runs folds forward, so it cannot go with --split {self.split}": (
                 self.time is not None and self.split == "shuffle"
             ),
@@ -157,7 +162,8 @@ class Study(BaseModel):
         given = {key: value for key, value in options.items() if value is not None}
         if isinstance(saved.get("settings"), dict) and "settings" in given:
             for model, settings in saved["settings"].items():
-                given["settings"] |= {model: settings | given["settings"].get(model, {})}
+                own = settings | given["settings"].get(model, {})
+                given["settings"] = given["settings"] | {model: own}
         try:
             return cls(**saved | given)
         except ValidationError as error:

@@ -149,7 +149,7 @@ def _describe(
             batches=batches,
             important=list(importance),
         )
-    beats_baseline = judge.beats(error, predicted, evaluation.baseline)
+    beats_baseline = assessment.beats_baseline(error)
 
     score = judge.score(predicted)
     intervals = coverage_of(
@@ -171,7 +171,7 @@ def _describe(
         log=judge.log,
         metrics=metrics,
         ranges=ranges,
-        baseline=judge.score(evaluation.baseline),
+        baseline=assessment.baseline,
         beats_baseline=beats_baseline,
         shuffled=assessment.judge_of(shuffled).score(shuffled.forecast.value) if shuffled else None,
         without=_without(
