@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from samples import fit
 
 from tabgauge import InputError
 from tabgauge.study.options import Study
@@ -301,6 +302,14 @@ def test_a_wide_table_gives_the_same_amounts(read):
     recipes = read(wide, None, mixture=["oil,salt,water"])
     assert amounts(recipes) == CLEAN
     assert list(recipes.table.frame) == ["y"]
+
+
+def test_an_ingredient_column_that_was_empty_in_training_is_still_read():
+    oil = np.linspace(1, 30, 30)
+    wide = pd.DataFrame({"oil": oil, "gum": np.nan, "water": "q.s.", "y": oil**2})
+    run = fit(wide, mixture="oil,gum,water", folds=2)
+    told = run.predict(wide[9:11].assign(gum=[0.5, np.nan])).warnings
+    assert told.tolist() == ["unknown ingredient: gum", ""]
 
 
 def test_a_code_may_have_the_name_of_a_column(read):

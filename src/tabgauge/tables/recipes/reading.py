@@ -152,7 +152,10 @@ def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) ->
     rows, parts = [], []
     for name in names:
         cells = Cells.of(table.frame[name], decimal)
-        rows.append(np.flatnonzero((cells.value != 0) | cells.is_balance | cells.is_unreadable))
+        is_filled = (cells.value != 0) | cells.is_balance | cells.is_unreadable
+        # An empty column stays an ingredient, or its amounts in new rows would go unread.
+        is_filled[:1] = True
+        rows.append(np.flatnonzero(is_filled))
         parts.append(cells.take(rows[-1]))
     codes = pd.Series(np.repeat(names, [len(own) for own in rows]), dtype="str")
     table = replace(table, frame=table.frame.drop(columns=names))
@@ -261,7 +264,9 @@ def _without_faults(
         raise InputError(" ".join(["No recipe can be used.", *(f.message for f in findings)]))
 
     amounts = amounts.take(kept)
-    amounts = amounts.select(np.array(amounts.names, dtype=object)[amounts.usage() > 0].tolist())
+    if joined.id_column:
+        used = np.array(amounts.names, dtype=object)[amounts.usage() > 0]
+        amounts = amounts.select(used.tolist())
     unreadable = np.isin(joined.recipe_of_row[kept], joined.recipe[joined.cells.is_unreadable])
     keys = pd.Index([_key(code) for code in amounts.names])
     alike = sorted(np.array(amounts.names)[keys.duplicated(keep=False)].tolist(), key=_key)
