@@ -135,6 +135,15 @@ def test_recipes_are_read_as_a_files_are(shampoos):
     assert explained["prediction"] == pytest.approx(expected)
 
 
+def test_a_code_that_is_also_a_dropped_column_is_known(serve):
+    gum = np.linspace(1, 6, 30)
+    table = pd.DataFrame({"id": [f"R{n}" for n in range(30)], "gum": gum[::-1] % 2, "y": gum**2})
+    wide = table[["id"]].assign(gum=gum, water=100 - gum)
+    with serve(fit(table, recipes=wide.melt("id"), drop="gum", folds=2)) as client:
+        (served,) = answer(client, "predict", recipes=[{"gum": 4, "water": 96}])
+    assert served["warnings"] == "" and served["prediction"] == pytest.approx(16, abs=3)
+
+
 def test_a_wrong_recipe_is_named(shampoos):
     rows = [{"heat": 30}]
     assert refusal(shampoos, rows=rows).startswith("recipes: Field required")

@@ -95,7 +95,9 @@ class RowReader:
 
     def ingredient(self, code: str) -> str:
         """As the run spells it, if it knows only one that differs in case or spaces."""
-        code += CLASH_SUFFIX * (code in self._plain.schema.kinds)
+        # The column that it clashed with need not be one that the model reads.
+        clashes = code in self._plain.schema.kinds or folded(code + CLASH_SUFFIX) in self._spellings
+        code += CLASH_SUFFIX * (clashes and code not in self._spellings.get(folded(code), []))
         alike = self._spellings.get(folded(code), [])
         return alike[0] if len(alike) == 1 else code
 
