@@ -65,3 +65,21 @@ def test_a_row_with_nothing_in_it_keeps_its_place():
 
 def test_works_inside_cross_validation():
     assert cross_val_score(Regressor(models=["ridge"]), X, Y, cv=2).min() > 0.95
+
+
+def test_a_blend_of_logged_and_plain_members_stays_positive_with_sound_intervals():
+    rng = np.random.default_rng(1)
+    x = rng.uniform(0, 1, (1_300, 4))
+    y = (1_000 * np.maximum(x[:, 0] + x[:, 1] - 1, 0) + 2) * np.exp(0.1 * rng.normal(size=1_300))
+    model = Regressor(jobs=1).fit(x[:150], y[:150])
+    assert model.weights_["gp (no log)"] > 0.1
+    predicted, (lower, upper) = model.predict(x[150:]), model.predict_interval(x[150:]).T
+    assert ((lower > 0) & (lower <= predicted) & (predicted <= upper)).all()
+    assert 0.85 < np.mean((lower <= y[150:]) & (y[150:] <= upper)) < 0.97
+    assert upper.max() < 10 * y.max()
+
+
+def test_cells_that_cannot_be_read_are_not_passed_over_in_silence():
+    model = Regressor(models=["ridge"]).fit(X, Y)
+    with pytest.warns(UserWarning, match="values of heat could not be read"):
+        model.predict(X.assign(heat="hot"))

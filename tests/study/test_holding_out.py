@@ -107,3 +107,49 @@ def test_the_users_test_rows_neither_train_nor_calibrate():
     assert "low-coverage" in codes(shifted)
     assert "test-overlap" not in codes(run)
     assert codes(fit(train, test=train.head(20)))["test-overlap"].message.startswith("20 of")
+
+
+@pytest.mark.parametrize("shared", [1, 10], ids=["a control", "every setting"])
+def test_inputs_that_recur_in_every_group_do_not_fuse_the_groups(shared):
+    place, batch = np.arange(200) % 10, np.arange(200) // 10
+    frame = noise_table(200, 3).iloc[np.where(place < shared, place, np.arange(200))]
+    run = fit(frame.assign(y=RNG.normal(size=200), batch=batch), group="batch")
+    assert run.predictions.fold.value_counts().tolist() == [40] * 5
+    assert (run.predictions.groupby("batch").fold.nunique() == 1).all()
+    assert codes(run)["copies"].message.startswith(f"{20 * shared} of the rows")
+
+
+def test_a_copy_in_another_group_still_joins_the_two():
+    frame = noise_table(120, 3).iloc[np.r_[:119, 0]].assign(batch=np.arange(120) // 6)
+    run = fit(frame, group="batch")
+    assert run.predictions.fold.iloc[0] == run.predictions.fold.iloc[-1]
+    assert "copies" not in codes(run)
+
+
+def test_copies_are_judged_within_each_family():
+    dose = np.r_[RNG.normal(size=60), np.tile([1.0, 2.0], 30)]
+    frame = pd.DataFrame({"product": np.repeat(["A", "B"], 60), "dose": dose})
+    run = fit(frame.assign(y=dose + RNG.normal(size=120)), by="product")
+    assert run.predictions.groupby("product").fold.value_counts().tolist() == [12] * 10
+
+
+def test_test_rows_from_a_training_group_are_pointed_out():
+    train, test = plant().assign(lot=np.arange(120) % 12), plant(20, seed=1).assign(lot=range(20))
+    finding = codes(tabgauge.check(train, "y", group="lot", test=test))["test-overlap"]
+    assert finding.message.startswith("12 of the test rows share their 'lot'")
+
+
+def test_three_years_are_enough_to_score_the_last():
+    run = fit(plant().assign(year=np.repeat([2021, 2022, 2023], 40)), time="year")
+    assert run.predictions.year.tolist() == [2023] * 40
+    with pytest.raises(InputError, match="at least 3 different times"):
+        fit(plant().assign(year=np.repeat([2021, 2022], 60)), time="year")
+
+
+def test_a_date_that_few_rows_have_does_not_cost_the_other_rows():
+    frame = plant(200)
+    frame["repaired"] = pd.Series(pd.date_range("2024-01-01", periods=200))[::5]
+    work = tabgauge.check(frame, "y").preview.parts["all"]
+    assert (work.rows, work.split.rule) == (200, "shuffle")
+    measured = frame.assign(y=frame.y[::5])
+    assert tabgauge.check(measured, "y").preview.parts["all"].split.time == "repaired"

@@ -78,3 +78,14 @@ def test_explanations_come_as_frames(run):
     assert set(run.dependence("heat", "line").second) == {"north", "south", "east"}
     slopes = run.sensitivity(NEW.head(1)).set_index("column").slope
     assert slopes["heat"] == pytest.approx(0.2, abs=0.05)
+
+
+def test_a_family_is_found_under_another_spelling():
+    new = plant(30, seed=1)
+    shouted = new.assign(line=new.line.str.upper())
+    run = fit(plant(150), by="line", test=shouted)
+    pd.testing.assert_frame_equal(run.predict(shouted), run.predict(new))
+
+
+def test_one_quantile_needs_no_list(run):
+    assert run.predict(NEW, quantiles=0.5).equals(run.predict(NEW, quantiles=[0.5]))

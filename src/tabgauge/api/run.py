@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from tabgauge.api.inquiries import Inquiries
@@ -54,7 +55,7 @@ class Run:
         table: Source | None = None,
         coverage: float | None = None,
         *,
-        quantiles: Sequence[float] = (),
+        quantiles: Sequence[float] | float = (),
         recipes: Source | None = None,
         raw: bool = False,
         **reading: Any,
@@ -62,7 +63,8 @@ class Run:
         """Per row: prediction, lower, upper, the grade if there are grades, and warnings."""
         rows = self.predictor.read(table, recipes, Reading(**reading))
         coverage = self.predictor.coverage if coverage is None else coverage
-        predicted = predict_rows(self.predictor, rows, Request(coverage, tuple(quantiles), raw))
+        levels = tuple(np.atleast_1d(quantiles).tolist())
+        predicted = predict_rows(self.predictor, rows, Request(coverage, levels, raw))
         return _indexed(predicted, table, rows)
 
     def explain(

@@ -11,7 +11,7 @@ from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats
 from tabgauge.core.schema import Schema, days
 from tabgauge.core.splitting import Rule
-from tabgauge.study.copies import copy_groups, joined, row_hashes
+from tabgauge.study.copies import copy_groups, row_hashes
 from tabgauge.study.options import Study
 from tabgauge.study.prepare import FOLDS
 from tabgauge.study.roles import date_columns
@@ -42,12 +42,10 @@ def training_set(
     data = Dataset.of(inputs, target, weight, rule, order=order)
     if rule == "shuffle" and groups is None:
         data = _merged(data)
-    together = copy_groups(data.inputs, data.target, rule, FOLDS)
     if groups is not None:
-        together = joined(
-            together, pd.factorize(np.asarray(groups)[counted], use_na_sentinel=False)[0]
-        )
-    return schema, replace(data, groups=together)
+        codes = pd.factorize(np.asarray(groups)[counted], use_na_sentinel=False)[0]
+        data = replace(data, groups=codes)
+    return schema, replace(data, groups=copy_groups(data, FOLDS))
 
 
 def _merged(data: Dataset) -> Dataset:

@@ -5,8 +5,10 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from tabgauge.core.inputs import Floats, Inputs, Ints
-from tabgauge.core.splitting import Rule
+from tabgauge.core.dataset import Dataset
+from tabgauge.core.inputs import Inputs, Ints
+
+FEWEST_GROUPS = 3
 
 
 def row_hashes(inputs: Inputs) -> np.ndarray:
@@ -23,21 +25,30 @@ def row_hashes(inputs: Inputs) -> np.ndarray:
     return hashes
 
 
-def copy_groups(inputs: Inputs, target: Floats, rule: Rule, folds: int) -> Ints:
-    """A number per row, shared by copies."""
-    by_inputs = row_hashes(inputs)
+def copy_groups(data: Dataset, folds: int) -> Ints:
+    """A number per row, shared by copies and by the rows of each of the data's own groups."""
+    target, rule, given = data.target, data.rule, np.unique(data.groups, return_inverse=True)[1]
+    by_inputs = row_hashes(data.inputs)
     with_target = _mixed(by_inputs ^ _mixed(target + 0.0))
     # Forward in time, meeting the same settings again is what a plant does, not a copy.
     choices = [with_target] if rule == "time" else [by_inputs, with_target]
     fewest = max(2 * folds, len(target) // 10 if rule == "time" else 0)
     for hashes in choices:
         groups, distinct = pd.factorize(hashes)
-        if len(distinct) >= fewest:
+        if len(distinct) >= fewest and not _has_fused(groups := _joined(groups, given), given):
             return groups
-    return np.arange(len(target))
+    return given
 
 
-def joined(first: Ints, second: Ints) -> Ints:
+def _has_fused(groups: Ints, given: Ints) -> bool:
+    """A control that is run in every batch would chain all the batches into one group."""
+    sizes, own = np.bincount(groups), np.bincount(given)
+    if len(own) == len(given):
+        return False
+    return bool(len(sizes) < FEWEST_GROUPS or sizes.max() > (len(given) + own.max()) / 2)
+
+
+def _joined(first: Ints, second: Ints) -> Ints:
     """The groups in which rows that share either number are together."""
     size = first.max() + second.max() + 2
     links = sparse.coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), (size, size))

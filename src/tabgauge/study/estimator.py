@@ -17,6 +17,7 @@ from sklearn.utils.validation import (
 
 from tabgauge.analysis.scores import blend_of
 from tabgauge.core.errors import InputError
+from tabgauge.core.findings import listing
 from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.steps.intervals import Calibrated, rows_needed
 from tabgauge.study.arrays import training_set
@@ -120,4 +121,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         table = read_table(given.set_axis(names, axis=1), Reading(missing=()), kinds=kinds)
         if len(table.frame) != len(given):
             raise InputError("X has rows that are wholly empty.")
-        return table.frame.reindex(columns=names)
+        frame = table.frame.reindex(columns=names)
+        # An estimator has no findings, so this is its only way to say that cells were lost.
+        if len(lost := given.columns[frame.count().to_numpy() < given.count().to_numpy()]):
+            message = f"Some values of {listing(list(lost))} could not be read, and count as gaps."
+            warnings.warn(message, stacklevel=3)
+        return frame

@@ -9,6 +9,7 @@ import pandas as pd
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.inputs import Floats
+from tabgauge.tables import respelled
 
 FEWEST_ROWS = 25
 MOST_FAMILIES = 50
@@ -41,6 +42,13 @@ def route_families(
         routes = {value: host if part == family else part for value, part in routes.items()}
         findings.append(_joined_finding(column, family, host, int(sizes["size"][family])))
     return routes, findings
+
+
+def families_of(values: pd.Series, routes: dict[str, str]) -> pd.Series:
+    """Each value's part, or a gap if it has none. Spellings are matched as in any category."""
+    if not values.dropna().isin(routes).all():
+        values = respelled(values.to_frame("by"), {"by": tuple(routes)})["by"]
+    return values.fillna(BLANK).map(routes)
 
 
 def _merged(merge: str, values: list[str], column: str) -> dict[str, str]:

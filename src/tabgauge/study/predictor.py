@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tabgauge.analysis.recipes import RecipeBook
 from tabgauge.core.errors import InputError
@@ -15,7 +16,7 @@ from tabgauge.core.schema import Schema
 from tabgauge.core.stored import Stored
 from tabgauge.steps.intervals import Calibrated
 from tabgauge.study.familiar import Familiar
-from tabgauge.study.families import BLANK
+from tabgauge.study.families import families_of
 from tabgauge.study.options import Study
 from tabgauge.study.prepare import Prepared
 from tabgauge.study.rows import Rows
@@ -135,7 +136,10 @@ class Predictor(Stored):
     def unknown_families(self, rows: Rows) -> Ints:
         if self.by is None:
             return np.empty(0, dtype=int)
-        return np.flatnonzero(~rows.frame[self.by].fillna(BLANK).isin(self.routes))
+        return np.flatnonzero(self._families(rows).isna())
+
+    def _families(self, rows: Rows) -> pd.Series:
+        return families_of(rows.frame[self.by], self.routes)
 
     def _plain(self, source: Source | None, lines: Source | None) -> Source:
         if lines is not None:
@@ -161,7 +165,7 @@ class Predictor(Stored):
             return np.ones((len(rows.frame), 1))
         if self.by not in rows.frame:
             raise InputError(f"{rows.table.name} lacks '{self.by}', which picks each row's model.")
-        family = rows.frame[self.by].fillna(BLANK).map(self.routes).to_numpy()
+        family = self._families(rows).to_numpy()
         shares = (family[:, None] == np.array(list(self.parts), dtype=object)).astype(float)
         if len(unknown := self.unknown_families(rows)):
             able = [name for name in self.parts if not self._absent(name, rows)] or list(self.parts)

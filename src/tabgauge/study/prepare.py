@@ -16,8 +16,8 @@ from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.schema import Schema, days, kind_of
 from tabgauge.core.splitting import Fold
 from tabgauge.steps.screening import varied_columns
-from tabgauge.study.copies import copy_groups, joined, row_hashes
-from tabgauge.study.families import BLANK, route_families
+from tabgauge.study.copies import FEWEST_GROUPS, copy_groups, row_hashes
+from tabgauge.study.families import BLANK, families_of, route_families
 from tabgauge.study.options import Study
 from tabgauge.study.roles import Named, Role, assign_roles
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
@@ -48,7 +48,17 @@ class Share:
         if self.own_test is not None:
             return [self.own_test]
         count = study.folds or (FOLDS if len(self.data) <= MOST_ROWS_FOR_FOLDS else 1)
-        return self.data.folds(count, study.seed)
+        folds = self.data.folds(count, study.seed)
+        if self.data.rule == "shuffle":
+            return folds
+        # Training rows of a single time, such as the first year, leave no inner fold.
+        folds = [fold for fold in folds if np.ptp(self.data.order[fold.train]) > 0]
+        if not folds:
+            raise InputError(
+                "Folds in time order need rows from at least 3 different times, in every family. "
+                "Choose another --time, or leave it out and use --split shuffle."
+            )
+        return folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,11 +137,9 @@ def prepare(study: Study) -> Prepared:
     others += [name for name in (named.by, named.time, named.group, named.weight) if name]
     frames = [source.frame.filter(dict.fromkeys(others)) for source in sources]
     frame = pd.concat(frames, ignore_index=True)
-    data = _dataset(study, named, frame, inputs)
+    data = _dataset(named, frame, inputs)
     is_test = data.rows >= len(rows.frame)
-    family = (
-        frame[named.by].fillna(BLANK).map(routes) if named.by else pd.Series(WHOLE, frame.index)
-    )
+    family = families_of(frame[named.by], routes) if named.by else pd.Series(WHOLE, frame.index)
     if family.isna().any():
         unknown = frame[named.by][family.isna()].fillna(BLANK).unique().tolist()
         raise InputError(
@@ -157,7 +165,11 @@ def prepare(study: Study) -> Prepared:
         rows.recipe_id,
         routes,
         shares,
-        (*findings, *_copy_findings(data, is_test, named)),
+        (
+            *findings,
+            *_copy_findings(list(shares.values()), named),
+            *_group_findings(data, is_test, named),
+        ),
         category_codes(rows.frame.drop(columns=named.target)),
         ingredients,
         rows.total,
@@ -211,6 +223,11 @@ def _test_rows(study: Study, rows: Rows, named: Named, columns: list[str], kinds
     test = usable(read_rows(study, study.test, lines, kinds, rows), named)
     if absent := [name for name in columns if name not in test.frame]:
         raise InputError(f"--test lacks the column {listing(absent)}.")
+    if study.metric == "rmse_log" and (low := test.frame[named.target].min()) <= 0:
+        raise InputError(
+            f"--metric rmse_log needs a target above 0, but in --test '{named.target}' goes down "
+            f"to {low:g}."
+        )
     return test
 
 
@@ -229,14 +246,14 @@ def _stacked(parts: list[Inputs]) -> Inputs:
     return replace(parts[0], values=np.vstack(values) if is_dense else sparse.vstack(values, "csr"))
 
 
-def _dataset(study: Study, named: Named, frame: pd.DataFrame, inputs: Inputs) -> Dataset:
+def _dataset(named: Named, frame: pd.DataFrame, inputs: Inputs) -> Dataset:
     # A view would keep the reader's whole block of numbers alive.
     target = frame[named.target].to_numpy().copy()
-    groups = copy_groups(inputs, target, named.rule, study.folds or FOLDS)
+    groups: Ints | None = None
     if named.group is not None:
         codes = pd.factorize(frame[named.group])[0]
         # A row with no group is a group of its own.
-        groups = joined(groups, np.where(codes < 0, codes.max() + 1 + frame.index, codes))
+        groups = np.where(codes < 0, codes.max() + 1 + frame.index, codes)
     order: Floats | None = None
     if named.time is not None:
         stamps = frame[named.time]
@@ -250,6 +267,7 @@ def _share(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.
     at = at[np.argsort(data.order[at], kind="stable")]
     if not np.array_equal(at, data.rows):
         data = data.take(at)
+    data = replace(data, groups=_groups(data, is_test[at], study.folds or FOLDS))
     if name != WHOLE:
         varied = varied_columns(data.inputs.take(np.flatnonzero(~is_test[at])), 1.0)
         # An ingredient stays even if its amount never varies, or recipes would not total 100.
@@ -261,15 +279,55 @@ def _share(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.
         if len(own_test.test) < 2:
             raise InputError(f"--test needs at least 2 rows with a target in part '{name}'.")
     share = Share(data, own_test, {})
-    if own_test is None and len(np.unique(data.groups)) < 3:
-        raise InputError("Folds need at least 3 groups of rows. Choose another --group.")
+    if own_test is None and len(np.unique(data.groups)) < FEWEST_GROUPS:
+        where = "" if name == WHOLE else f" in family {name}"
+        raise InputError(
+            f"Folds need at least {FEWEST_GROUPS} groups of rows{where}. Choose another --group."
+        )
     return replace(share, stand_ins=stand_ins(share.train))
 
 
-def _copy_findings(data: Dataset, is_test: np.ndarray, named: Named) -> list[Finding]:
-    if is_test.any():
-        hashes = row_hashes(data.inputs)
-        count = int(np.isin(hashes[is_test], hashes[~is_test]).sum())
+def _groups(data: Dataset, is_test: np.ndarray, folds: int) -> Ints:
+    """The user's test rows have no say in which training rows stay together."""
+    if not is_test.any():
+        return copy_groups(data, folds)
+    groups = np.empty(len(data), dtype=np.int64)
+    for side, first in ((~is_test, 0), (is_test, len(data))):
+        groups[side] = first + copy_groups(data.take(np.flatnonzero(side)), folds)
+    return groups
+
+
+def _group_findings(data: Dataset, is_test: np.ndarray, named: Named) -> list[Finding]:
+    if named.group is None:
+        return []
+    count = int(np.isin(data.groups[is_test], data.groups[~is_test]).sum())
+    finding = Finding(
+        code="test-overlap",
+        columns=(named.group,),
+        level="warning",
+        message=f"{count:,} of the test rows share their '{named.group}' with a training row, so "
+        "the score may flatter the model.",
+        korean=f"시험 행 {count:,}개의 '{named.group}' 값이 학습 행과 같아서 점수가 실제보다 좋을 수 "
+        "있습니다.",
+    )
+    return [finding] if count else []
+
+
+def _seen_in_training(share: Share) -> int:
+    assert share.own_test is not None
+    hashes = row_hashes(share.data.inputs)
+    return int(np.isin(hashes[share.own_test.test], hashes[share.own_test.train]).sum())
+
+
+def _recurring(data: Dataset) -> int:
+    """The rows whose inputs also occur in another group."""
+    spread = pd.Series(data.groups).groupby(row_hashes(data.inputs)).transform("nunique")
+    return int((spread > 1).sum())
+
+
+def _copy_findings(shares: list[Share], named: Named) -> list[Finding]:
+    if shares[0].own_test is not None:
+        count = sum(map(_seen_in_training, shares))
         finding = Finding(
             code="test-overlap",
             level="warning",
@@ -277,8 +335,19 @@ def _copy_findings(data: Dataset, is_test: np.ndarray, named: Named) -> list[Fin
             "score may flatter the model.",
             korean=f"시험 행 {count:,}개의 입력이 학습 행과 같아서 점수가 실제보다 좋을 수 있습니다.",
         )
+    elif named.group is not None:
+        count = 0 if named.rule == "time" else sum(_recurring(share.data) for share in shares)
+        finding = Finding(
+            code="copies",
+            columns=(named.group,),
+            message=f"{count:,} of the rows have inputs that recur under too many values of "
+            f"'{named.group}' to stay in one fold. Their score is that of a new '{named.group}' "
+            "at known inputs.",
+            korean=f"{count:,}개 행은 같은 입력이 여러 '{named.group}' 값에 걸쳐 있어 한 폴드에 모을 수 "
+            f"없었습니다. 이 행들의 점수는 이미 본 입력을 새 '{named.group}'에서 예측한 결과입니다.",
+        )
     else:
-        count = 0 if named.group else len(data) - len(np.unique(data.groups))
+        count = sum(len(share.data) - len(np.unique(share.data.groups)) for share in shares)
         finding = Finding(
             code="copies",
             message=f"{count:,} of the rows repeat another row's inputs or recipe. Copies were never "
