@@ -48,8 +48,9 @@ def test_distinct_integers_that_measure_something_are_inputs():
         np.digitize(FRAME.y, [21, 24]),
         np.array(["low", "fine", "high"])[np.digitize(FRAME.y, [21, 24])],
         FRAME.y > 22,
+        np.where(FRAME.y.between(20, 25), "합격", "불합격"),
     ],
-    ids=["rescaled", "inverse", "log with gaps", "grade", "text grade", "pass"],
+    ids=["rescaled", "inverse", "log with gaps", "grade", "text grade", "pass", "within limits"],
 )
 def test_a_column_computed_from_the_target_is_left_out_unless_kept(derived):
     frame = FRAME.assign(derived=derived)
@@ -61,6 +62,13 @@ def test_a_cause_with_a_large_effect_and_a_chance_spike_are_not_taken_for_grades
     frame = FRAME.assign(y=FRAME.y + 100 * FRAME.night)
     found = roles(frame.assign(spike=1.0 * (frame.y == frame.y.max())))
     assert (found["night"], found["spike"]) == ("input", "input")
+
+
+def test_a_grade_with_limits_of_its_own_in_each_family_is_left_out():
+    frame = plant(300).assign(y=lambda f: f.y + 10 * (f.line == "north"))
+    frame["grade"] = np.digitize(frame.y - frame.groupby("line").y.transform("mean"), [-1, 1])
+    found = roles(frame, by="line")
+    assert [name for name, role in found.items() if role == "from target"] == ["grade"]
 
 
 def test_a_near_perfect_predictor_stays_and_is_scored_both_ways():
@@ -130,6 +138,8 @@ def test_the_target_is_found_despite_case_and_spaces():
         (FRAME, {"group": "night"}, "at least 3 groups"),
         (FRAME, {"time": "line"}, "--time needs dates or numbers"),
         (FRAME.assign(y=FRAME.y - 20), {"transform": "log"}, "above 0"),
+        (FRAME, {"metric": "rmse_log", "transform": "none"}, "cannot go with --transform none"),
+        (FRAME, {"metric": "rmse_log", "test": FRAME.assign(y=FRAME.y - 20)}, "in --test 'y'"),
         (FRAME, {"grades": [100]}, "every row in one grade"),
         (FRAME, {"grades": [3, 2]}, "--grades: the cuts must rise"),
         (FRAME, {"efort": "quick"}, "Did you mean 'effort'"),

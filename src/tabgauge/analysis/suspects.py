@@ -53,6 +53,9 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
 
     order = np.lexsort((values, target))
     steps, target_steps = np.diff(values[order]), np.diff(target[order])
+    # Pass or fail between two limits falls once and rises once.
+    is_band = np.count_nonzero(steps) == 2 and values[order[0]] == values[order[-1]]
+    steps = np.abs(steps) if is_band else steps
     # Rounding the target can put equal targets on both sides of a cut, but only a few.
     if (steps < 0).any() or np.sum((steps > 0) & (target_steps == 0)) > 0.1 * (
         target_steps > 0
@@ -60,6 +63,7 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
         return False
     counts = np.unique(values, return_counts=True)[1]
     orderings = gammaln(len(counts) + 1) if is_text else np.log(2)
+    orderings += np.log(len(values)) if is_band else 0.0
     if orderings + gammaln(counts + 1).sum() - gammaln(len(values) + 1) > np.log(CHANCE):
         return False
     # A grade cuts through a continuum. A cause with a large effect leaves a gulf in the target.

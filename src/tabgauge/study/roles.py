@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from tabgauge.analysis.suspects import is_computed_from, is_identifier
+from tabgauge.analysis.suspects import FEWEST_ROWS, is_computed_from, is_identifier
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.splitting import Rule
@@ -20,6 +20,7 @@ Role = Literal[
 
 # Fewer distinct dates than this cannot order both outer and inner folds.
 FEWEST_STAMPS = 6
+FAMILIES_CHECKED = 3
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,17 @@ def assign_roles(
     }
     target = frame[named.target].to_numpy()
 
+    # Each family may have grade limits of its own, which the table as a whole does not follow.
+    families = [] if named.by is None else frame.groupby(named.by).indices.values()
+    largest = sorted(families, key=len, reverse=True)[:FAMILIES_CHECKED]
+
+    def is_derived(column: pd.Series) -> bool:
+        return is_computed_from(column, target) or any(
+            is_computed_from(column.iloc[at], target[at])
+            for at in largest
+            if len(at) >= FEWEST_ROWS
+        )
+
     def role_of(name: str, column: pd.Series) -> Role:
         if name == named.target:
             return "target"
@@ -97,8 +109,7 @@ def assign_roles(
             return "dropped"
         if column.nunique(dropna=False) < 2:
             return "constant"
-        is_derived = column.dtype.kind != "M" and is_computed_from(column, target)
-        return "from target" if is_derived else "input"
+        return "from target" if column.dtype.kind != "M" and is_derived(column) else "input"
 
     roles = {name: role_of(name, column) for name, column in frame.items()}
 
@@ -146,7 +157,10 @@ def _timestamp(study: Study, frame: pd.DataFrame, target: str) -> str | None:
     if study.split not in ("auto", "time"):
         return None
     dropped = expand_columns(study.drop, list(frame.columns), "--drop")
+    # Rows with no time are left out, so a date that few rows have, as of a repair, is an input.
+    has_target = frame[target].notna()
     dates = [name for name in date_columns(frame) if name != target]
+    dates = [name for name in dates if 2 * frame[name][has_target].count() >= has_target.sum()]
     # Leaving the only timestamp out of the inputs does not make the rows independent.
     dates = [name for name in dates if name not in dropped] or dates
     if len(dates) > 1:
