@@ -13,8 +13,8 @@ from tabgauge.core.schema import Schema, days
 from tabgauge.core.splitting import Rule
 from tabgauge.study.copies import copy_groups, row_hashes
 from tabgauge.study.options import Study
-from tabgauge.study.prepare import FOLDS
 from tabgauge.study.roles import date_columns
+from tabgauge.study.shares import FOLDS
 
 
 def training_set(

@@ -16,7 +16,7 @@ from tabgauge.evaluation.metrics import Error, Scorer, neighbour_correlation
 from tabgauge.steps.intervals import Calibrated
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
-from tabgauge.study.prepare import Share
+from tabgauge.study.shares import Share
 from tabgauge.study.verdicts import STRONG_DEPENDENCE, WEAK_DEPENDENCE
 
 

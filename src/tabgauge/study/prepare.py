@@ -8,57 +8,21 @@ import pandas as pd
 from scipy import sparse
 
 from tabgauge.analysis.gaps import category_codes
-from tabgauge.analysis.suspects import stand_ins
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
 from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.schema import Schema, days, kind_of
-from tabgauge.core.splitting import Fold
-from tabgauge.steps.screening import varied_columns
-from tabgauge.study.copies import FEWEST_GROUPS, copy_groups, row_hashes
 from tabgauge.study.families import BLANK, families_of, route_families
 from tabgauge.study.options import Study
+from tabgauge.study.overlaps import copy_findings, group_findings
 from tabgauge.study.roles import Named, Role, assign_roles
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
+from tabgauge.study.shares import WHOLE, Share, share_of
 from tabgauge.tables import Kinds, Reading, respelled, unified
 from tabgauge.tables.recipes import Ingredients, notes
 
-WHOLE = "all"
 FEWEST_ROWS = 10
-FOLDS = 5
-# Above this, one holdout scores precisely enough.
-MOST_ROWS_FOR_FOLDS = 20_000
-
-
-@dataclass(frozen=True, eq=False)
-class Share:
-    """The rows of one product family, or all of them."""
-
-    data: Dataset
-    own_test: Fold | None
-    """The user's split, if there is one."""
-    stand_ins: dict[str, float]
-
-    @property
-    def train(self) -> Dataset:
-        return self.data if self.own_test is None else self.data.take(self.own_test.train)
-
-    def folds(self, study: Study) -> list[Fold]:
-        if self.own_test is not None:
-            return [self.own_test]
-        count = study.folds or (FOLDS if len(self.data) <= MOST_ROWS_FOR_FOLDS else 1)
-        folds = self.data.folds(count, study.seed)
-        if self.data.rule == "shuffle":
-            return folds
-        # Training rows of a single time, such as the first year, leave no inner fold.
-        folds = [fold for fold in folds if np.ptp(self.data.order[fold.train]) > 0]
-        if not folds:
-            raise InputError(
-                "Folds in time order need rows from at least 3 different times, in every family. "
-                "Choose another --time, or leave it out and use --split shuffle."
-            )
-        return folds
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +110,7 @@ def prepare(study: Study) -> Prepared:
             f"--test has values of '{named.by}' with no training rows: {listing(unknown)}."
         )
     shares = {
-        name: _share(study, name, data, (family == name).to_numpy(), is_test)
+        name: share_of(study, name, data, (family == name).to_numpy(), is_test)
         for name in sorted(family.unique())
     }
     labelling = ("identifier", "group", "time", "by", "batch")
@@ -167,8 +131,8 @@ def prepare(study: Study) -> Prepared:
         shares,
         (
             *findings,
-            *_copy_findings(list(shares.values()), named),
-            *_group_findings(data, is_test, named),
+            *copy_findings(list(shares.values()), named),
+            *group_findings(data, is_test, named),
         ),
         category_codes(rows.frame.drop(columns=named.target)),
         ingredients,
@@ -260,99 +224,3 @@ def _dataset(named: Named, frame: pd.DataFrame, inputs: Inputs) -> Dataset:
         order = days(stamps) if stamps.dtype.kind == "M" else stamps.to_numpy().copy()
     weight = None if named.weight is None else frame[named.weight].to_numpy().copy()
     return Dataset.of(inputs, target, weight, named.rule, groups, order)
-
-
-def _share(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.ndarray) -> Share:
-    at = np.flatnonzero(own)
-    at = at[np.argsort(data.order[at], kind="stable")]
-    if not np.array_equal(at, data.rows):
-        data = data.take(at)
-    data = replace(data, groups=_groups(data, is_test[at], study.folds or FOLDS))
-    if name != WHOLE:
-        varied = varied_columns(data.inputs.take(np.flatnonzero(~is_test[at])), 1.0)
-        # An ingredient stays even if its amount never varies, or recipes would not total 100.
-        kept = {*varied, *data.inputs.of_kind("amount")} or set(data.inputs.names[:1])
-        data = data.select([column for column in data.inputs.names if column in kept])
-    own_test = None
-    if study.test is not None:
-        own_test = Fold(np.flatnonzero(~is_test[at]), np.flatnonzero(is_test[at]))
-        if len(own_test.test) < 2:
-            raise InputError(f"--test needs at least 2 rows with a target in part '{name}'.")
-    share = Share(data, own_test, {})
-    if own_test is None and len(np.unique(data.groups)) < FEWEST_GROUPS:
-        where = "" if name == WHOLE else f" in family {name}"
-        raise InputError(
-            f"Folds need at least {FEWEST_GROUPS} groups of rows{where}. Choose another --group."
-        )
-    return replace(share, stand_ins=stand_ins(share.train))
-
-
-def _groups(data: Dataset, is_test: np.ndarray, folds: int) -> Ints:
-    """The user's test rows have no say in which training rows stay together."""
-    if not is_test.any():
-        return copy_groups(data, folds)
-    groups = np.empty(len(data), dtype=np.int64)
-    for side, first in ((~is_test, 0), (is_test, len(data))):
-        groups[side] = first + copy_groups(data.take(np.flatnonzero(side)), folds)
-    return groups
-
-
-def _group_findings(data: Dataset, is_test: np.ndarray, named: Named) -> list[Finding]:
-    if named.group is None:
-        return []
-    count = int(np.isin(data.groups[is_test], data.groups[~is_test]).sum())
-    finding = Finding(
-        code="test-overlap",
-        columns=(named.group,),
-        level="warning",
-        message=f"{count:,} of the test rows share their '{named.group}' with a training row, so "
-        "the score may flatter the model.",
-        korean=f"시험 행 {count:,}개의 '{named.group}' 값이 학습 행과 같아서 점수가 실제보다 좋을 수 "
-        "있습니다.",
-    )
-    return [finding] if count else []
-
-
-def _seen_in_training(share: Share) -> int:
-    assert share.own_test is not None
-    hashes = row_hashes(share.data.inputs)
-    return int(np.isin(hashes[share.own_test.test], hashes[share.own_test.train]).sum())
-
-
-def _recurring(data: Dataset) -> int:
-    """The rows whose inputs also occur in another group."""
-    spread = pd.Series(data.groups).groupby(row_hashes(data.inputs)).transform("nunique")
-    return int((spread > 1).sum())
-
-
-def _copy_findings(shares: list[Share], named: Named) -> list[Finding]:
-    if shares[0].own_test is not None:
-        count = sum(map(_seen_in_training, shares))
-        finding = Finding(
-            code="test-overlap",
-            level="warning",
-            message=f"{count:,} of the test rows have the same inputs as a training row, so the "
-            "score may flatter the model.",
-            korean=f"시험 행 {count:,}개의 입력이 학습 행과 같아서 점수가 실제보다 좋을 수 있습니다.",
-        )
-    elif named.group is not None:
-        count = 0 if named.rule == "time" else sum(_recurring(share.data) for share in shares)
-        finding = Finding(
-            code="copies",
-            columns=(named.group,),
-            message=f"{count:,} of the rows have inputs that recur under too many values of "
-            f"'{named.group}' to stay in one fold. Their score is that of a new '{named.group}' "
-            "at known inputs.",
-            korean=f"{count:,}개 행은 같은 입력이 여러 '{named.group}' 값에 걸쳐 있어 한 폴드에 모을 수 "
-            f"없었습니다. 이 행들의 점수는 이미 본 입력을 새 '{named.group}'에서 예측한 결과입니다.",
-        )
-    else:
-        count = sum(len(share.data) - len(np.unique(share.data.groups)) for share in shares)
-        finding = Finding(
-            code="copies",
-            message=f"{count:,} of the rows repeat another row's inputs or recipe. Copies were never "
-            "split between training and scoring.",
-            korean=f"{count:,}개 행이 다른 행과 입력(또는 배합)이 같습니다. 같은 행은 학습과 평가에 "
-            "나뉘지 않도록 했습니다.",
-        )
-    return [finding] if count else []

@@ -7,9 +7,10 @@ from tabgauge.core.learner import inner_folds
 from tabgauge.steps.transform import wants_log
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
-from tabgauge.study.prepare import Prepared, Share, prepare
+from tabgauge.study.prepare import Prepared, prepare
 from tabgauge.study.result import Column, Split
 from tabgauge.study.run import columns_of
+from tabgauge.study.shares import Share
 from tabgauge.tables import Reading
 
 
