@@ -186,3 +186,12 @@ def test_every_kind_of_source_gives_the_same_score(tmp_path):
     sources = [*tmp_path.iterdir(), pl.from_pandas(FRAME), FRAME[FRAME.columns[::-1]]]
     scores = [fit(source).parts["all"].metrics["rmse"] for source in sources]
     assert scores == pytest.approx([fit(FRAME).parts["all"].metrics["rmse"]] * 6)
+
+
+@pytest.mark.parametrize("options", [{}, {"drop": "kind"}, {"features": "x"}])
+def test_a_merged_family_uses_its_values_only_if_they_are_not_left_out(options):
+    frame = pd.DataFrame({"kind": np.resize(["p", "q"], 60), "x": RNG.normal(size=60)})
+    frame["y"] = frame.x + (frame.kind == "p") + RNG.normal(size=60)
+    run = fit(frame, by="kind,both=p+q", **options)
+    assert ("kind" in run.parts["both"].features) == (not options)
+    assert run.predict(frame).prediction.notna().all()

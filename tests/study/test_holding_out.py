@@ -153,3 +153,14 @@ def test_a_date_that_few_rows_have_does_not_cost_the_other_rows():
     assert (work.rows, work.split.rule) == (200, "shuffle")
     measured = frame.assign(y=frame.y[::5])
     assert tabgauge.check(measured, "y").preview.parts["all"].split.time == "repaired"
+
+
+@pytest.mark.parametrize("loaned", [0, 6])
+def test_a_group_that_spans_the_whole_period_is_named_with_the_ways_out(loaned):
+    machine = np.where(np.arange(120) < loaned, "loan", np.resize(list("abcd"), 120))
+    frame = plant().assign(day=pd.date_range("2024-01-01", periods=120), machine=machine)
+    with pytest.raises(InputError, match=r"'day'.*'machine'.*leave out --group.*--split shuffle"):
+        tabgauge.check(frame, "y", group="machine")
+    assert fit(frame, group="machine", split="shuffle").parts["all"].split.rule == "shuffle"
+    batches = frame.assign(machine=np.arange(120) // 7)
+    assert fit(batches, group="machine").parts["all"].split.rule == "time"

@@ -16,9 +16,9 @@ from tabgauge.core.schema import Schema, days, kind_of
 from tabgauge.study.families import BLANK, families_of, route_families
 from tabgauge.study.options import Study
 from tabgauge.study.overlaps import copy_findings, group_findings
-from tabgauge.study.roles import Named, Role, assign_roles
+from tabgauge.study.roles import Named, Role, assign_roles, offered_columns
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
-from tabgauge.study.shares import WHOLE, Share, share_of
+from tabgauge.study.shares import WHOLE, Share, check_time_folds, share_of
 from tabgauge.tables import Kinds, Reading, respelled, unified
 from tabgauge.tables.recipes import Ingredients, notes
 
@@ -81,7 +81,8 @@ def prepare(study: Study) -> Prepared:
         filled, target = rows.frame[columns].notna(), rows.frame[named.target].to_numpy()
         routes, joins = route_families(rows.frame[named.by], named.merges, filled, target)
         findings += joins
-        if len(set(routes.values())) < len(routes) and named.by not in columns:
+        is_wanted = named.by in offered_columns(study, list(rows.frame.columns))
+        if len(set(routes.values())) < len(routes) and is_wanted and named.by not in columns:
             # Within a merged family, the original value is worth knowing.
             columns.append(named.by)
     ingredients = read_ingredients(study, rows)
@@ -113,6 +114,8 @@ def prepare(study: Study) -> Prepared:
         name: share_of(study, name, data, (family == name).to_numpy(), is_test)
         for name in sorted(family.unique())
     }
+    for share in shares.values():
+        check_time_folds(study, share, named)
     labelling = ("identifier", "group", "time", "by", "batch")
     return Prepared(
         rows.table.name,

@@ -67,14 +67,19 @@ class Named:
         return named
 
 
+def offered_columns(study: Study, columns: list[str]) -> set[str]:
+    """Those that --features and --drop leave."""
+    chosen = expand_columns(study.features, columns, "--features") or columns
+    return set(chosen) - set(expand_columns(study.drop, columns, "--drop"))
+
+
 def assign_roles(
     study: Study, named: Named, frame: pd.DataFrame, recipe_id: str | None
 ) -> tuple[dict[str, Role], list[Finding]]:
     """`frame` holds the rows that are trained on."""
     columns = list(frame.columns)
-    dropped = set(expand_columns(study.drop, columns, "--drop"))
+    offered = offered_columns(study, columns)
     kept = set(expand_columns(study.keep, columns, "--keep"))
-    chosen = set(expand_columns(study.features, columns, "--features") or columns) | kept
     duties: dict[str | None, Role] = {
         recipe_id: "identifier",
         named.batch: "batch",
@@ -105,7 +110,7 @@ def assign_roles(
             return duties[name]
         if is_identifier(column):
             return "identifier"
-        if name in dropped or name not in chosen:
+        if name not in offered:
             return "dropped"
         if column.nunique(dropna=False) < 2:
             return "constant"
@@ -114,8 +119,7 @@ def assign_roles(
     roles = {name: role_of(name, column) for name, column in frame.items()}
 
     def having(role: Role) -> tuple[str, ...]:
-        offered = chosen - dropped - {recipe_id}
-        return tuple(name for name in columns if roles[name] == role and name in offered)
+        return tuple(n for n in columns if roles[n] == role and n in offered and n != recipe_id)
 
     findings = _findings(having("identifier"), having("from target"), having("constant"))
     if study.split == "auto" and named.time is None:

@@ -12,11 +12,14 @@ from tabgauge.core.splitting import Fold
 from tabgauge.steps.screening import varied_columns
 from tabgauge.study.copies import FEWEST_GROUPS, copy_groups
 from tabgauge.study.options import Study
+from tabgauge.study.roles import Named
 
 WHOLE = "all"
 FOLDS = 5
 # Above this, one holdout scores precisely enough.
 MOST_ROWS_FOR_FOLDS = 20_000
+# Of the rows before a time fold, once those of its own groups are taken away.
+LEAST_SHARE_LEFT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,26 @@ class Share:
                 "Choose another --time, or leave it out and use --split shuffle."
             )
         return folds
+
+
+def check_time_folds(study: Study, share: Share, named: Named) -> None:
+    """A group that runs through the whole period, as a machine does, leaves no earlier rows."""
+    data = share.train
+    if data.rule != "time" or named.group is None:
+        return
+    count = study.folds or FOLDS
+    folds = replace(data, groups=data.rows).folds(count, study.seed)
+    earlier = [data.groups[fold.train] for fold in folds]
+    later = [data.groups[fold.test] for fold in folds]
+    left = sum(np.isin(*pair, invert=True).sum() for pair in zip(earlier, later, strict=True))
+    if left < LEAST_SHARE_LEFT * sum(map(len, earlier)):
+        order = f"'{named.time}'" if named.time else "the rows"
+        raise InputError(
+            f"Folds follow the order of {order}, but the same values of --group '{named.group}' "
+            "occur early and late, so keeping each together leaves too little to train on. To "
+            "score later rows of known groups, leave out --group. To score new groups, use "
+            "--split shuffle without --time."
+        )
 
 
 def share_of(study: Study, name: str, data: Dataset, own: np.ndarray, is_test: np.ndarray) -> Share:

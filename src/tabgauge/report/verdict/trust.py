@@ -9,7 +9,10 @@ from tabgauge.report.wording import claimed, names, percent, relative_miss, roug
 LOOSE = 1.6
 # These findings say that the score, or the intervals, may not hold on new rows.
 DOUBTS = {
-    "test-overlap": ("some test rows repeat training rows", "테스트 행 일부가 학습 행과 같습니다"),
+    "test-overlap": (
+        "some test rows share inputs or a group with training rows",
+        "테스트 행 일부의 입력이나 그룹이 학습 행과 겹칩니다",
+    ),
     "few-rows-dominate": ("a few rows decide the score", "소수의 행이 점수를 좌우합니다"),
     "ordered-rows": ("the order of the rows matters", "행의 순서가 결과에 영향을 줍니다"),
     "neighbouring-errors": ("neighbouring rows err alike", "이웃한 행의 오차가 닮았습니다"),
