@@ -13,6 +13,7 @@ from samples import plant
 import tabgauge
 from tabgauge.core.context import Task
 from tabgauge.models import CATALOGUE
+from tabgauge.study.folder import default_folder
 
 CHEAP = ("--models", "ridge", "--effort", "quick", "--jobs", "1")
 
@@ -173,3 +174,25 @@ def test_help_loads_no_heavy_library():
     script = "import sys, tabgauge.cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"pandas", "scipy", "sklearn", "jax", "numba", "fastapi"} & set(loaded)
+
+
+def test_monthly_sheets_get_a_default_folder_each():
+    Path("검사.v2.xlsx").touch()
+    folders = [default_folder(f"검사.v2.xlsx#2024.0{month}", "y").name for month in (1, 2)]
+    assert folders == ["검사.v2_2024.01_run", "검사.v2_2024.02_run"]
+
+
+def test_a_name_may_start_with_a_tilde(cli, table):
+    Path(table).rename("~3월.csv")
+    Path("~s.toml").write_text('table = "~3월.csv"\ntarget = "y"\nmodels = "ridge"', "utf-8")
+    assert cli("fit", "--study", "~s.toml", "--effort", "quick", "--folds", 2, "--jobs", 1)[0] == 0
+    assert cli("predict", "~3월_run", "~3월.csv", "--out", "~예측.csv")[0] == 0
+    assert Path("~예측.csv").is_file()
+
+
+def test_malformed_settings_in_a_study_file_are_refused_beside_set(cli, table):
+    Path("s.toml").write_text("[settings]\nridge = 1")
+    status, _, said = cli(
+        "check", table, "--target", "y", "--study", "s.toml", "--set", "ridge.a=1"
+    )
+    assert (status, "--settings" in said) == (2, True)

@@ -14,6 +14,7 @@ from tabgauge.analysis.design.rules import files_of
 from tabgauge.api.run import Run, load
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
+from tabgauge.core.paths import expanded
 from tabgauge.core.text import inert
 from tabgauge.report.wording import number
 from tabgauge.study.folder import FILES
@@ -75,7 +76,7 @@ def design(
     if not 1 <= count <= MOST_PROPOSALS or seed < 0:
         raise InputError(f"--count runs from 1 to {MOST_PROPOSALS}, and --seed from 0.")
     if out is not None:
-        _check_outputs(Path(out).expanduser(), given, rules)
+        _check_outputs(expanded(out), given, rules)
     goals, settled = [Goal.of(each) for each in goals], Rules.of(rules)
     predictors = [(run if isinstance(run, Run) else load(run)).predictor for run in given]
     requests = [Request(p.coverage if coverage is None else coverage) for p in predictors]
@@ -99,9 +100,7 @@ def table_beside(lines: Path) -> Path:
 
 
 def _check_outputs(out: Path, runs: Sequence[Any], rules: Any) -> None:
-    read = [
-        Path(run).expanduser() / name for run in runs if not isinstance(run, Run) for name in FILES
-    ]
+    read = [expanded(run) / name for run in runs if not isinstance(run, Run) for name in FILES]
     read += files_of(Path(rules)) if isinstance(rules, str | Path) else []
     check_destination(out)
     for written in (out, table_beside(out)):

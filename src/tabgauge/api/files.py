@@ -8,6 +8,7 @@ import pandas as pd
 
 from tabgauge.analysis.suspects import is_identifier
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 from tabgauge.study.folder import FILES, load_predictor
 from tabgauge.study.monitor import Monitor
 from tabgauge.study.outputs import beside
@@ -85,10 +86,10 @@ def _read_ahead(chunks: Iterator[Rows]) -> Iterator[Rows]:
 
 def _open(run: Path, out: Path | None, *sources: str | None) -> Predictor:
     if out is not None:
-        out = out.expanduser()
+        out = expanded(out)
         check_destination(out)
         given = [locate(source)[0] for source in sources if source]
-        for path in (*given, *(run.expanduser() / name for name in FILES)):
+        for path in (*given, *(expanded(run) / name for name in FILES)):
             if out.exists() and path.exists() and out.samefile(path):
                 raise InputError(f"--out would overwrite {path}, which is read. Name another file.")
     return load_predictor(run)

@@ -7,6 +7,7 @@ from typing import Any
 from tabgauge.api.progress import progress_display
 from tabgauge.api.run import Run
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 from tabgauge.core.stored import dump
 from tabgauge.study.checkpoints import Checkpoints
 from tabgauge.study.folder import check_folder, checkpoints_in, removed_on_failure
@@ -32,7 +33,7 @@ def fit(
     settled = Study.of({"table": table, "target": target, **options}, study)
     if settled.out is None:
         return _run(settled, None, progress)
-    folder = settled.out.expanduser()
+    folder = expanded(settled.out)
     check_folder(folder, settled.files())
     # A candidate that cannot be saved is refused now, not after the training.
     dump(settled.models, io.BytesIO())

@@ -21,13 +21,14 @@ from pydantic import TypeAdapter
 import tabgauge.study.plan  # noqa: F401  It imports every class that a model may hold.
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
+from tabgauge.core.paths import expanded
 from tabgauge.core.stored import dump, restore
 from tabgauge.study.checkpoints import Checkpoints
 from tabgauge.study.outputs import beside
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import FORMAT, Result
 from tabgauge.study.run import Outcome
-from tabgauge.tables import Reading, match_columns, read_table, write_table
+from tabgauge.tables import Reading, locate, match_columns, read_table, write_table
 from tabgauge.tables.names import legible
 
 MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
@@ -44,8 +45,8 @@ MEASURES = ("actual", "prediction", "lower", "upper")
 
 def default_folder(table: str, target: str) -> Path:
     """TABLE_run, unless that would replace the run of another target."""
-    parts = Path(table).name.split("#")
-    stem = "_".join([Path(parts[0]).stem, *parts[1:]]).removesuffix(Path(table).suffix)
+    file, sheet = locate(table) if table else (Path(), None)
+    stem = "_".join(filter(None, (file.stem, sheet))).replace("#", "_")
     earlier = saved_result(Path(f"{stem}_run"))
     if earlier and not match_columns([target], [str(earlier.get("target"))]):
         stem += "_" + "_".join(re.findall(r"\w+", target))[:40]
@@ -66,7 +67,7 @@ def check_folder(folder: Path, sources: Sequence[Path] = ()) -> None:
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"{nearest} is read-only. Name another run folder with --out.")
     for source in sources:
-        if source.expanduser().resolve() in [(folder / name).resolve() for name in FILES]:
+        if expanded(source).resolve() in [(folder / name).resolve() for name in FILES]:
             raise InputError(f"The run would overwrite {source}. Name another folder with --out.")
     present = [name for name in FILES if (folder / name).exists()]
     if present and saved_result(folder) is None:
@@ -86,7 +87,7 @@ def saved_result(folder: Path) -> dict[str, Any] | None:
 
 
 def save_run(outcome: Outcome, report: str, folder: Path) -> None:
-    folder = folder.expanduser()
+    folder = expanded(folder)
     check_folder(folder)
     _move_in(folder)
     for abandoned in folder.glob(f"{WRITING}-*"):
@@ -130,7 +131,7 @@ def _write(outcome: Outcome, report: str, writing: Path) -> None:
 
 
 def load_predictor(folder: Path) -> Predictor:
-    folder = folder.expanduser()
+    folder = expanded(folder)
     with _opening(folder):
         predictor = restore(_file(folder, MODEL))
         if not isinstance(predictor, Predictor):
@@ -139,7 +140,7 @@ def load_predictor(folder: Path) -> Predictor:
 
 
 def load_run(folder: Path) -> Outcome:
-    folder = folder.expanduser()
+    folder = expanded(folder)
     predictor = load_predictor(folder)
     with _opening(folder) as saved:
         result = _adapter().validate_python(saved)

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 
 SOURCES = ("table", "test", "recipes", "test_recipes", "ingredients")
 # These change where and how fast a run goes, never its result.
@@ -158,11 +159,12 @@ class Study(BaseModel):
     @classmethod
     def of(cls, options: Mapping[str, Any], file: str | Path | None = None) -> "Study":
         """The options of a study file, if there is one, overridden by these."""
-        saved = read_study(Path(file)) if file else {}
+        saved = read_study(expanded(file)) if file else {}
         given = {key: value for key, value in options.items() if value is not None}
         if isinstance(saved.get("settings"), dict) and "settings" in given:
             for model, settings in saved["settings"].items():
-                own = settings | given["settings"].get(model, {})
+                own = given["settings"].get(model, {})
+                own = settings | own if isinstance(settings, dict) else settings
                 given["settings"] = given["settings"] | {model: own}
         try:
             return cls(**saved | given)
@@ -175,7 +177,7 @@ class Study(BaseModel):
         if names := [model for model in options.pop("models", ()) if isinstance(model, str)]:
             options["models"] = names
         paths = {
-            key: str(Path(source).expanduser().absolute())
+            key: str(expanded(source).absolute())
             for key in SOURCES
             if isinstance(source := getattr(self, key), str | Path)
         }
@@ -194,7 +196,7 @@ def read_study(file: Path) -> dict[str, Any]:
         raise InputError(f"The study file {file} cannot be read as UTF-8 TOML: {error}") from None
     options = {key.replace("-", "_"): value for key, value in saved.items()}
     paths = options.keys() & {*SOURCES, "out"}
-    return options | {key: str(file.parent / Path(str(options[key])).expanduser()) for key in paths}
+    return options | {key: str(file.parent / expanded(str(options[key]))) for key in paths}
 
 
 def _explained(fault: Mapping[str, Any]) -> str:

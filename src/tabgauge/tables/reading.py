@@ -1,6 +1,5 @@
 """Any source to a table, whole or in chunks."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 from tabgauge.tables import frames, limits
 from tabgauge.tables.assembly import assemble, filled_unnamed, named
 from tabgauge.tables.body import data_rows
@@ -146,7 +146,7 @@ def locate(source: str) -> tuple[Path, str | None]:
         raise InputError(f"Only local files are read, and {source} is a URL. Download it first.")
     # The names of files and of sheets may both hold a #.
     for cut in [len(source), *(mark.start() for mark in re.finditer("#", source))]:
-        path = Path(os.path.expanduser(source[:cut]))  # noqa: PTH111 (Path raises for ~$book.xlsx)
+        path = expanded(source[:cut])
         if path.is_file():
             return path, source[cut + 1 :] or None
     if Path(source).exists():

@@ -17,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
@@ -44,7 +45,7 @@ def write_table(frames: pd.DataFrame | Iterable[pd.DataFrame], path: Path | None
     if path is None:
         _write_text(parts, _to_standard_output, ",")
         return
-    path = Path(path).expanduser()
+    path = expanded(path)
     check_destination(path)
     suffix = path.suffix.lower()
     try:
