@@ -115,6 +115,24 @@ def test_further_training_starts_from_the_weights_and_extends_the_history():
     assert list(model.history_.validation.notna()) == [True] * 30 + [False] * 21
 
 
+def test_only_rows_that_count_and_were_never_seen_join_the_calibration():
+    model = small().fit(X, Y)
+    before = model.scores_
+    assert np.array_equal(model.partial_fit(X[::-1], Y[::-1], epochs=1).scores_, before)
+    weight = np.arange(100) < 60
+    for _ in range(2):
+        model.partial_fit(NEW[:100], np.where(weight, NEW_Y[:100], 1e4), weight, epochs=1)
+        assert len(model.scores_) == len(before) + 60
+    assert covered(model.predict_interval(NEW), NEW_Y) == pytest.approx(0.9, abs=0.05)
+
+
+def test_a_network_of_a_constant_target_refuses_to_go_on_with_a_varied_one():
+    model = small().fit(X, np.full(len(X), 3.0))
+    assert model.partial_fit(NEW[:9], np.full(9, 3.0), epochs=1).predict(X[:1]) == [3]
+    with pytest.raises(InputError, match="fitted on a constant target"):
+        model.partial_fit(X, Y)
+
+
 def test_patience_stops_training_and_brings_back_the_best_weights():
     x, held = X[:120], np.arange(120) >= 60
     y = np.random.default_rng(0).normal(size=120)

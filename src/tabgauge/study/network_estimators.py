@@ -28,6 +28,7 @@ from tabgauge.models.neural.network import Network
 from tabgauge.models.neural.training import Examples, train_for
 from tabgauge.steps.intervals import Calibrated, Outlook, rows_needed
 from tabgauge.study.arrays import training_set
+from tabgauge.study.copies import row_hashes
 from tabgauge.study.estimator import Regressor
 from tabgauge.study.options import Study
 from tabgauge.study.predictions import Request
@@ -78,6 +79,7 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             if curve is None or network.refit or len(folds) > 1:
                 self.model_ = network.trained(train, self.seed, curve)
         self.history_, self.best_epoch_ = _history(self.model_), self.model_.curve.best_epoch
+        self.seen_ = np.unique(self._keys(train))
         return self
 
     def partial_fit(
@@ -90,7 +92,8 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
     ) -> Self:
         """Train further on new rows, by default at a tenth of the learning rate or less.
 
-        The encoding stays. The new rows' errors from before the training join the calibration.
+        The encoding stays. Errors from before the training join the calibration, of those rows
+        that the network has never seen. Before any `fit`, this is `fit`.
         """
         if not hasattr(self, "model_"):
             return self.fit(X, y, sample_weight)
@@ -100,6 +103,13 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         y, targets = y.reshape(len(y), -1), self.scores_.shape[1]
         if y.shape[1] != targets:
             raise InputError(f"The network was fitted on {targets} targets; got {y.shape[1]}.")
+        counted = np.flatnonzero(weight > 0)
+        inputs, y, weight = inputs.take(counted), y[counted], weight[counted]
+        if (y != ensemble.scale.centre)[:, ensemble.scale.spread == 0].any():
+            raise InputError(
+                "The network was fitted on a constant target, which gives no scale for other "
+                "values. Call fit on all the rows."
+            )
         # Adam's steps are as long for one row as for a full batch, and would undo the rest.
         share = min(len(y) / ensemble.network.batch_for(len(y)), 1) / 10
         rate = share * ensemble.network.learning_rate if learning_rate is None else learning_rate
@@ -108,7 +118,11 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         new = Examples(Dataset.of(inputs, y[:, 0], weight), y)
         with threadpool_limits(1):
             trained = train_for(replace(self.model_, function=gentle), new, epochs, self.seed)
-        self._score(new)
+        # Errors on rows that it was trained on are too small, and would narrow the intervals.
+        keys = self._keys(new)
+        if len(fresh := np.flatnonzero(~np.isin(keys, self.seen_))):
+            self._score(Examples(new.data.take(fresh), y[fresh]))
+        self.seen_ = np.union1d(self.seen_, keys)
         self.model_ = replace(trained, function=replace(trained.function, network=ensemble.network))
         more = _history(trained, after=self.history_.index[-1])
         self.history_ = pd.concat([self.history_, more])
@@ -178,6 +192,12 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if held.dtype != bool or held.all() or not held.any():
             raise InputError("validation holds True for some rows, and False for the others.")
         return [Fold(np.flatnonzero(~held), np.flatnonzero(held))]
+
+    def _keys(self, rows: Examples) -> np.ndarray:
+        """Equal for rows that are equal in their targets and in all that the network reads."""
+        cells = np.hstack([rows.data.inputs.select(self.model_.features).dense(), rows.y])
+        names = tuple(map(str, range(cells.shape[1])))
+        return row_hashes(Inputs(names, tuple("number" for _ in names), cells))
 
     def _score(self, unseen: Examples) -> None:
         """Add each error, as a share of the band's reach on its side and of its mean reach."""
