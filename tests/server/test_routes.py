@@ -44,6 +44,18 @@ def test_contributions_keep_the_users_names_and_sum_to_the_prediction(graded, lo
     assert row["prediction"] == pytest.approx(graded.run.predict(lots[:1]).prediction[0])
 
 
+def test_a_sliders_curve_reads_a_category_as_a_prediction_does(graded, lots):
+    row, line = start(graded)["row"], lots.columns[3]
+    bodies = [{"row": row | {line: text}, "names": ["base"]} for text in ("north", "NORTH", "new")]
+    known, shouted, new = (graded.post("page/curves?part=all", json=b).json() for b in bodies)
+    assert shouted == known != new
+
+
+@pytest.mark.parametrize("level", [{"quantiles": [1e-20]}, {"coverage": 1e-20}])
+def test_a_level_that_rounds_to_zero_is_refused(graded, level):
+    assert "between 0 and 1" in refusal(graded, rows=[start(graded)["row"]], **level)
+
+
 def test_the_schema_is_made_from_the_columns(graded, lots):
     schema = graded.get("openapi.json").json()
     row = schema["components"]["schemas"]["Row"]
@@ -116,6 +128,7 @@ def test_each_row_needs_only_the_columns_of_its_family(families):
     assert "pooled" in served[2]["warnings"]
     lacking = {name: value for name, value in second.items() if name != "B_3"}
     assert refusal(families, rows=[second, lacking]).startswith("rows[1] lacks B_3, ")
+    assert refusal(families, rows=[lacking | {"product": "b"}]).endswith("the model of B needs.")
 
 
 def test_recipes_are_read_as_a_files_are(shampoos):

@@ -15,6 +15,7 @@ from tabgauge.core.inputs import Floats, Inputs
 from tabgauge.server.controls import recipe_of, slider_ends
 from tabgauge.study.predictor import PartModel, Predictor
 from tabgauge.study.rows import Rows
+from tabgauge.tables import respelled
 
 POINTS = 25
 
@@ -36,7 +37,8 @@ def responses(
     """For each input: the row's predictions at even steps along its slider."""
     book, familiar, features = part.book, part.familiar, part.model.features
     columns = [*familiar.names, *book.codes] if book else features
-    inputs = predictor.schema.encode(rows.frame, columns, rows.amounts)
+    frame = respelled(rows.frame, predictor.schema.levels)
+    inputs = predictor.schema.encode(frame, columns, rows.amounts)
     grids, codes = [], []
     for name in names:
         check_column(inputs, name)

@@ -12,7 +12,7 @@ import pandas as pd
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.core.inputs import Inputs, Kind
-from tabgauge.study.families import BLANK
+from tabgauge.study.families import families_of
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.rows import Rows
 from tabgauge.tables import Reading, Table
@@ -73,13 +73,12 @@ class RowReader:
             frame = pd.concat([frame, pd.DataFrame(words, columns=texts, dtype=object)], axis=1)
         table = self._plain.read(frame).table
         if by:
-            self._check_families(rows, table.frame[by].fillna(BLANK).tolist())
+            self._check_families(rows, families_of(table.frame[by], self.predictor.routes))
         return table
 
-    def _check_families(self, rows: Sequence[Row], families: Sequence[str]) -> None:
+    def _check_families(self, rows: Sequence[Row], parts: pd.Series) -> None:
         """In the frame, an absent column looks like a gap."""
-        for at, (row, family) in enumerate(zip(rows, families, strict=True)):
-            part = self.predictor.routes.get(family)
+        for at, (row, part) in enumerate(zip(rows, parts.fillna(""), strict=True)):
             options = [part] if part else self._needs
             absent = min(([n for n in self._needs[p] if n not in row] for p in options), key=len)
             if absent:

@@ -30,7 +30,8 @@ class Request:
 
     def __post_init__(self) -> None:
         for level in (self.coverage, *self.quantiles):
-            if not 0 < level < 1:
+            # Nearer to an end, the rank of a bound is lost in rounding.
+            if not 1e-9 < level < 1 - 1e-9:
                 raise InputError(
                     f"A coverage or quantile lies between 0 and 1, but one is {level}."
                 )
