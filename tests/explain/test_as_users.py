@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from samples import fit, plant
 
+from tabgauge import InputError
+
 MODELS = {"models": ["ridge", "lightgbm"], "folds": 2}
 
 
@@ -37,3 +39,12 @@ def test_importance_follows_the_rule_of_the_split_and_says_so(option, shuffling)
     run = fit(plant().assign(batch=np.arange(120) // 6), **{option: "batch"})
     importance = run.parts["all"].explanations.importance
     assert (importance.shuffling, importance.columns[0]) == (shuffling, "heat")
+
+
+def test_one_familys_sensitivity_does_not_stand_for_a_pooled_row():
+    frame = plant()
+    run, row = fit(frame, by="line", folds=2), frame[:1]
+    assert run.inquiries.sensitivity(row).prediction == pytest.approx(run.predict(row).iloc[0, 0])
+    for ask in (run.sensitivity, run.plot.sensitivity):
+        with pytest.raises(InputError, match="line has no model, so its prediction is pooled"):
+            ask(row.assign(line="west"))

@@ -47,7 +47,12 @@ class Inquiries:
         rows = self.predictor.read(row, recipes)
         if len(rows.frame) != 1:
             raise InputError(f"Sensitivity is found for one row at a time; got {len(rows.frame)}.")
-        route = max(self.predictor.route(rows), key=lambda route: route.share[0])
+        route, *others = self.predictor.route(rows)
+        if others:
+            raise InputError(
+                f"This row's {self.predictor.by} has no model, so its prediction is pooled. For "
+                f"sensitivity, give it one of: {listing(list(self.predictor.routes), 20)}."
+            )
         return sensitivity(route.part.model, route.inputs, route.part.sample, self.predictor.schema)
 
     def trace(self, code: str, how: Any = "keep-total", part: str | None = None) -> Trace:
