@@ -1,9 +1,11 @@
 """One category typed in several ways: north, North, NORTH. and ｎｏｒｔｈ."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 
 import pandas as pd
 
@@ -14,6 +16,8 @@ from tabgauge.tables.table import Table
 # Slips are rare. Where they would fill more of a column, the case means something, as in Aa and aa.
 MOST_SLIPS = 0.1
 LEAST_LEAD = 3
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
+_CLOCK = re.compile(r"0?([0-9]{1,2}:[0-5][0-9])(:00)?")
 
 
 def unified(table: Table) -> Table:
@@ -48,10 +52,27 @@ def respelled(frame: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> pd.Da
         if unknown := [v for v in set(values).difference(levels[name]) if isinstance(v, str)]:
             known = _alike(levels[name])
             fitting = {value: known.get(_key(value), ()) for value in unknown}
-            if usual := {value: alike[0] for value, alike in fitting.items() if len(alike) == 1}:
+            usual = {value: alike[0] for value, alike in fitting.items() if len(alike) == 1}
+            if usual := _restored(unknown, levels[name]) | usual:
                 frame = frame.copy(deep=False)
                 frame[name] = frame[name].replace(usual)
     return frame
+
+
+def _restored(unknown: Sequence[str], levels: Sequence[str]) -> dict[str, str]:
+    """The known codes that a spreadsheet has rewritten, as it does 007 to 7."""
+    known = {_cell_value(level): level for level in levels}
+    # Where training has both 007 and 7, the digits count.
+    if len(known) < len(levels):
+        return {}
+    return {value: known[key] for value in unknown if (key := _cell_value(value)) in known}
+
+
+def _cell_value(text: str) -> Decimal | str:
+    text = {"True": "1", "False": "0"}.get(text, text)
+    if clock := _CLOCK.fullmatch(text):
+        return clock[1]
+    return Decimal(text) if _NUMBER.fullmatch(text) else text
 
 
 def _distinct(frame: pd.DataFrame, names: list[str]) -> Iterable[Iterable[object]]:
