@@ -169,3 +169,15 @@ def test_explain_writes_rows_that_sum_to_the_predictions(cli, predict, run):
     assert explained.sum(axis=1).tolist() == pytest.approx(predicted.tolist())
     assert cli("explain", run, "new.csv", "--identifiers", "--out", "named.parquet")[0] == 0
     pd.testing.assert_frame_equal(pd.read_parquet("named.parquet"), NEW[["lot"]].join(explained))
+
+
+@pytest.mark.parametrize("command", ["predict", "explain"])
+def test_rows_left_out_and_cells_not_read_are_named(cli, run, command):
+    lines = NEW[:102].astype({"heat": object}).assign(heat=["hot", *NEW.heat[1:102]])
+    lines = lines.to_csv(index=False).splitlines()
+    lines.insert(101, ",,,,,,")
+    lines.insert(3, "")
+    Path("new.csv").write_text("\n".join([*lines, ",,,,,,"]), "utf-8")
+    said = cli(command, run, "new.csv")[2]
+    assert "no line in the output (row 4, 103)" in said
+    assert "'heat': 1 cell ('hot') in row 2" in said

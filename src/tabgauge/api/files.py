@@ -10,7 +10,7 @@ from tabgauge.analysis.suspects import is_identifier
 from tabgauge.core.errors import InputError
 from tabgauge.core.paths import expanded
 from tabgauge.study.folder import FILES, load_predictor
-from tabgauge.study.monitor import Monitor
+from tabgauge.study.monitor import Monitor, ReadingNotes
 from tabgauge.study.outputs import beside
 from tabgauge.study.predictions import Request, explain_rows, predict_rows
 from tabgauge.study.predictor import Predictor
@@ -63,16 +63,19 @@ def explain_file(
     out: Path | None,
     reading: Reading,
     identifiers: bool = False,
-) -> None:
-    predictor = _open(run, out, table, recipes)
+) -> list[str]:
+    """Returns what there is to say of how the rows were read."""
+    predictor, notes = _open(run, out, table, recipes), ReadingNotes()
 
     def chunks() -> Iterator[pd.DataFrame]:
         labels: list[str] | None = None if identifiers else []
         for rows in predictor.stream(table, recipes, reading):
             labels = _labels(predictor, rows) if labels is None else labels
+            notes.add(rows)
             yield beside(rows.frame[labels], explain_rows(predictor, rows))
 
     write_table(chunks(), out)
+    return notes.summary()
 
 
 def _read_ahead(chunks: Iterator[Rows]) -> Iterator[Rows]:

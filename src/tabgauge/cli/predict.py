@@ -70,4 +70,5 @@ def explain(
     """Split each prediction into one contribution per column."""
     from tabgauge.api.files import explain_file
 
-    explain_file(run, table, recipes, out, _reading(reading), identifiers)
+    for line in explain_file(run, table, recipes, out, _reading(reading), identifiers):
+        click.echo(inert(line), err=True)

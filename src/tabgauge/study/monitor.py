@@ -15,6 +15,40 @@ FEWEST_ROWS_FOR_DRIFT = 30
 # The customary mark of a major shift in the population stability index.
 DRIFT = 0.25
 MORE = " There are more further down."
+MOST_NAMED = 5
+
+
+@dataclass
+class ReadingNotes:
+    """What there is to say of how a file's chunks were read, each thing once."""
+
+    findings: dict[tuple[str, tuple[str, ...]], str] = field(default_factory=dict)
+    skipped: list[int] = field(default_factory=list)
+    """The first few rows without data that lie between rows with data."""
+    last_line: int | None = None
+
+    def add(self, rows: Rows) -> None:
+        for finding in rows.table.findings:
+            key = finding.code, finding.columns
+            first = self.findings.setdefault(key, finding.message)
+            if first != finding.message:
+                self.findings[key] = first.removesuffix(MORE) + MORE
+        if rows.recipe_id is None:
+            lines = rows.table.lines
+            span = np.arange((self.last_line or lines[0]) + 1, lines[-1])
+            self.skipped += np.setdiff1d(span, lines)[: MOST_NAMED + 1 - len(self.skipped)].tolist()
+            self.last_line = int(lines[-1])
+
+    def summary(self) -> list[str]:
+        lines = list(self.findings.values())
+        if self.skipped:
+            named = ", ".join(map(str, self.skipped[:MOST_NAMED]))
+            lines.append(
+                f"Rows without data have no line in the output (row {named}"
+                f"{', ...' * (len(self.skipped) > MOST_NAMED)}), so the rows below them move up. "
+                "Do not paste the output beside the input."
+            )
+        return lines
 
 
 @dataclass
@@ -25,16 +59,13 @@ class Monitor:
     coverage: float
     sums: Counter[str] = field(default_factory=Counter)
     histograms: dict[str, Ints] = field(default_factory=dict)
-    findings: dict[tuple[str, tuple[str, ...]], str] = field(default_factory=dict)
+    notes: ReadingNotes = field(default_factory=ReadingNotes)
     grades: Counter[tuple[int, int]] = field(default_factory=Counter)
     """Rows by their actual and their predicted grade."""
 
     def add(self, rows: Rows, routes: list[Routed], predicted: pd.DataFrame) -> None:
         self.sums.update(rows=len(predicted), warned=int((predicted["warnings"] != "").sum()))
-        for finding in rows.table.findings:
-            key = finding.code, finding.columns
-            first = self.findings.get(key)
-            self.findings[key] = first.removesuffix(MORE) + MORE if first else finding.message
+        self.notes.add(rows)
         for route in routes:
             self.sums[f"rows of {route.name}"] += len(route.at)
             counts = route.part.familiar.histogram(route.inputs)
@@ -63,7 +94,7 @@ class Monitor:
             )
         if self.grades:
             lines.append(self._grade_scores())
-        return [*lines, *map(self._drift, self.histograms), *self.findings.values()]
+        return [*lines, *map(self._drift, self.histograms), *self.notes.summary()]
 
     def _grade_scores(self) -> str:
         from sklearn.metrics import accuracy_score, f1_score
