@@ -20,7 +20,16 @@ from tabgauge.study.families import families_of
 from tabgauge.study.options import Study
 from tabgauge.study.prepare import Prepared
 from tabgauge.study.rows import Rows
-from tabgauge.tables import ColumnKind, Reading, Source, read_chunks, read_table, respelled
+from tabgauge.tables import (
+    ColumnKind,
+    Reading,
+    Source,
+    Table,
+    read_chunks,
+    read_table,
+    rescaled,
+    respelled,
+)
 from tabgauge.tables.recipes import read_recipes
 
 # A family takes part in a pooled prediction if its claim is at least this share of the largest.
@@ -103,7 +112,8 @@ class Predictor(Stored):
     ) -> Rows:
         reading = reading or Reading()
         if not self.ingredients:
-            return Rows(read_table(self._plain(source, lines), reading, **self._options))
+            table = read_table(self._plain(source, lines), reading, **self._options)
+            return Rows(self._rescaled(table))
         recipes = read_recipes(
             source,
             lines,
@@ -114,14 +124,17 @@ class Predictor(Stored):
             total=self.recipe_total,
             **self._options,
         )
-        return Rows(recipes.table, recipes.amounts, recipes.id_column, recipes.warnings)
+        return Rows(
+            self._rescaled(recipes.table), recipes.amounts, recipes.id_column, recipes.warnings
+        )
 
     def stream(
         self, source: Source | None, lines: Source | None, reading: Reading
     ) -> Iterator[Rows]:
         if self.ingredients:
             return iter([self.read(source, lines, reading)])
-        return map(Rows, read_chunks(self._plain(source, lines), reading, **self._options))
+        chunks = read_chunks(self._plain(source, lines), reading, **self._options)
+        return (Rows(self._rescaled(table)) for table in chunks)
 
     def route(self, rows: Rows) -> list[Routed]:
         shares = self._shares(rows)
@@ -137,6 +150,15 @@ class Predictor(Stored):
         if self.by is None:
             return np.empty(0, dtype=int)
         return np.flatnonzero(self._families(rows).isna())
+
+    def _rescaled(self, table: Table) -> Table:
+        return rescaled(table, self._options["trained"], self._known_values)
+
+    def _known_values(self, name: str) -> Floats:
+        if name == self.target:
+            return np.concatenate([part.sample_target for part in self.parts.values()])
+        samples = (part.sample for part in self.parts.values() if name in part.sample.positions)
+        return np.concatenate([[], *(sample.select([name]).dense()[:, 0] for sample in samples)])
 
     def _families(self, rows: Rows) -> pd.Series:
         return families_of(rows.frame[self.by], self.routes)

@@ -11,7 +11,7 @@ from tabgauge.core.findings import Finding, listing
 from tabgauge.core.inputs import Bools, Inputs
 from tabgauge.study.options import Study
 from tabgauge.study.roles import Named
-from tabgauge.tables import Kinds, Reading, Source, Table, read_table, recipes
+from tabgauge.tables import Kinds, Reading, Source, Table, read_table, recipes, rescaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,8 @@ def read_rows(
     reading, wanted = reading_of(study), [study.target]
     trained, total = (like.table.settled, like.total) if like else (None, None)
     if not study.has_recipes:
-        return Rows(read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained))
+        table = read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+        return Rows(_scaled(table, like))
     read = recipes.read_recipes(
         source,
         lines,
@@ -70,7 +71,15 @@ def read_rows(
         total=total,
         known=like.amounts.names if like and like.amounts else (),
     )
-    return Rows(read.table, read.amounts, read.id_column, None, read.total, read.without_row)
+    table = _scaled(read.table, like)
+    return Rows(table, read.amounts, read.id_column, None, read.total, read.without_row)
+
+
+def _scaled(table: Table, like: Rows | None) -> Table:
+    if like is None:
+        return table
+    numbers = like.frame.select_dtypes(float)
+    return rescaled(table, like.table.settled, lambda name: np.asarray(numbers.get(name, [])))
 
 
 def read_ingredients(study: Study, rows: Rows) -> recipes.Ingredients | None:

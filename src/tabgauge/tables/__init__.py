@@ -2,6 +2,7 @@
 
 from tabgauge.tables.names import expand_columns, match_columns, resolve_column
 from tabgauge.tables.numbers import parse_numbers
+from tabgauge.tables.percents import rescaled
 from tabgauge.tables.reading import locate, read_chunks, read_table
 from tabgauge.tables.spelling import respelled, unified
 from tabgauge.tables.table import ColumnKind, Kinds, Reading, Source, Table
@@ -20,6 +21,7 @@ __all__ = [
     "parse_numbers",
     "read_chunks",
     "read_table",
+    "rescaled",
     "resolve_column",
     "respelled",
     "unified",

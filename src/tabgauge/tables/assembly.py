@@ -80,6 +80,9 @@ class _Assembly:
             missing=self.codes,
             missing_except=self.exempt,
             joined=tuple(joined.items()),
+            percents=tuple(
+                c.name for c in columns if isinstance(c.content, Numbers) and c.content.unit == "%"
+            ),
         )
         findings = (*self.findings, *self.notes.findings())
         return Table(self._frame(), findings, cells.lines, settled, cells.name)

@@ -45,6 +45,12 @@ _WORDING = {
         "Signs and units were dropped and the numbers kept as written, so 5% is 5. {details}.",
         "기호와 단위를 떼고 숫자만 그대로 읽었습니다(5%는 5). {details}.",
     ),
+    "percent-scale": (
+        "Excel keeps 5% as 0.05 in a workbook and writes 5% in a CSV file, so the values of {names} "
+        "were multiplied by {factor:g} to match the training table.",
+        "엑셀은 5%를 통합 문서에는 0.05로, CSV에는 5%로 저장합니다. 학습한 표와 맞추려고 {names} "
+        "열의 값에 곱한 수: {factor:g}.",
+    ),
     "durations": (
         "Durations were read as seconds. {details}.",
         "시:분:초 형식의 값을 초 단위로 읽었습니다. {details}.",

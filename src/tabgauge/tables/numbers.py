@@ -53,6 +53,7 @@ class Numbers:
     unsure: dict[str, np.ndarray]
     marks: frozenset[str]
     remarks: dict[str, np.ndarray]
+    unit: str = ""
 
     def under(self, decimal: str) -> np.ndarray:
         grouped = self.unsure.get("," if decimal == "." else ".")
@@ -96,9 +97,9 @@ def holds_codes(text: pa.Array, values: np.ndarray) -> bool:
 
 def scan_numbers(text: pa.Array) -> Numbers:
     remarks: dict[str, np.ndarray] = {}
-    values, possible = plain_numbers(text), "."
+    values, possible, unit = plain_numbers(text), ".", ""
     if values is None:
-        text, remarks = _undressed(text)
+        text, remarks, unit = _undressed(text)
         values, possible = plain_numbers(pc.replace_substring(text, ",", ".")), ".,"
         assert values is not None
     unsure, marks = {}, set()
@@ -117,14 +118,14 @@ def scan_numbers(text: pa.Array) -> Numbers:
             unsure[mark] = doubtful
         if (marked & ~doubtful).any():
             marks.add(mark)
-    return Numbers(values, unsure, frozenset(marks), remarks)
+    return Numbers(values, unsure, frozenset(marks), remarks, unit)
 
 
-def _undressed(text: pa.Array) -> tuple[pa.Array, dict[str, np.ndarray]]:
-    """Each cell as a bare number, or null, and which cells had more to them."""
+def _undressed(text: pa.Array) -> tuple[pa.Array, dict[str, np.ndarray], str]:
+    """Each cell as a bare number, or null; which cells had more to them; and the usual unit."""
     odd = flags(text.is_valid()) & ~matching(text, _PLAIN)
     if not odd.any():
-        return text, {}
+        return text, {}, ""
     distinct = text.filter(odd).dictionary_encode()
     bare, bounds, units = zip(*map(_undress, distinct.dictionary.to_pylist()), strict=True)
     which = distinct.indices.to_numpy()
@@ -140,7 +141,7 @@ def _undressed(text: pa.Array) -> tuple[pa.Array, dict[str, np.ndarray]]:
         remarks[code] = np.zeros(len(text), bool)
         remarks[code][odd] = cells
     replacements = pc.if_else(kept, pa.array(bare, text.type).take(which), None)
-    return pc.replace_with_mask(text, odd, replacements), remarks
+    return pc.replace_with_mask(text, odd, replacements), remarks, usual
 
 
 def _undress(cell: str) -> tuple[str | None, bool, str]:

@@ -29,8 +29,9 @@ class Reading:
     """How to read a table. What is None is worked out from the table itself.
 
     `missing` replaces the rule that reads round codes such as -9999 as gaps; `()` or `("none",)`
-    switches that rule off. The last two fields are not options but what a training table settles:
-    the columns in which such a code is a real value, and the (date, time) pairs that were joined.
+    switches that rule off. The last three fields are not options but what a table settles: the
+    columns in which such a code is a real value, the (date, time) pairs that were joined, and the
+    columns that were written with % signs.
     """
 
     encoding: str | None = None
@@ -41,6 +42,7 @@ class Reading:
     missing: tuple[str, ...] | None = None
     missing_except: tuple[str, ...] = ()
     joined: tuple[tuple[str, str], ...] | None = None
+    percents: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.delimiter in ("tab", "\\t"):
@@ -52,6 +54,7 @@ class Reading:
         if self.joined is not None:
             object.__setattr__(self, "joined", tuple(tuple(pair) for pair in self.joined))
         object.__setattr__(self, "missing_except", tuple(self.missing_except))
+        object.__setattr__(self, "percents", tuple(self.percents))
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
