@@ -24,8 +24,10 @@ def roles(frame, target="y", **options):
         np.arange(1001, 1121),
         RNG.permutation(120),
         np.r_[:50, 57:127],
+        np.r_[:119, np.nan],
+        np.r_[:119, 118],
     ],
-    ids=["text", "running", "shuffled", "with a hole"],
+    ids=["text", "running", "shuffled", "with a hole", "with a gap", "with a repeat"],
 )
 def test_identifiers_are_not_inputs(column):
     run = fit(FRAME.assign(id=column))
@@ -49,8 +51,24 @@ def test_distinct_integers_that_measure_something_are_inputs():
         np.array(["low", "fine", "high"])[np.digitize(FRAME.y, [21, 24])],
         FRAME.y > 22,
         np.where(FRAME.y.between(20, 25), "합격", "불합격"),
+        (FRAME.y - 22).abs(),
+        pd.qcut(FRAME.y, 2, labels=False),
+        pd.qcut(FRAME.y, 10, labels=False),
+        FRAME.y.round(),
     ],
-    ids=["rescaled", "inverse", "log with gaps", "grade", "text grade", "pass", "within limits"],
+    ids=[
+        "rescaled",
+        "inverse",
+        "log with gaps",
+        "grade",
+        "text grade",
+        "pass",
+        "within limits",
+        "deviation",
+        "half",
+        "decile",
+        "rounded",
+    ],
 )
 def test_a_column_computed_from_the_target_is_left_out_unless_kept(derived):
     frame = FRAME.assign(derived=derived)

@@ -164,3 +164,12 @@ def test_a_group_that_spans_the_whole_period_is_named_with_the_ways_out(loaned):
     assert fit(frame, group="machine", split="shuffle").parts["all"].split.rule == "shuffle"
     batches = frame.assign(machine=np.arange(120) // 7)
     assert fit(batches, group="machine").parts["all"].split.rule == "time"
+
+
+def test_a_design_in_standard_order_is_still_shuffled():
+    frame = pd.MultiIndex.from_product([range(1, 6)] * 3, names=list("abc")).to_frame(index=False)
+    noise = np.random.default_rng(0).normal(0, 0.3, 125)
+    run = fit(frame.assign(y=frame.a * frame.b + frame.c + noise), models=["ridge"])
+    assert run.parts["all"].split.rule == "shuffle"
+    assert run.parts["all"].importance["a"] > run.parts["all"].importance["c"]
+    assert "neighbouring-errors" in codes(run)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
+from tabgauge.analysis.designs import is_balanced, is_series
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats
 
@@ -22,16 +23,16 @@ def is_identifier(column: pd.Series) -> bool:
         return (
             column.count() >= max(len(column) / 2, 5) and column.nunique() >= 0.95 * column.count()
         )
-    values = column.to_numpy()
-    if len(values) < 8 or not (values == np.round(values)).all():
+    values = column.dropna().to_numpy()
+    if len(values) < max(8, 0.9 * len(column)) or not (values == np.round(values)).all():
         return False
     steps, in_file = np.diff(np.sort(values)), np.diff(values)
     in_order = (in_file > 0).all() or (in_file < 0).all()
-    return bool(steps.min() > 0 and np.mean(steps == 1) >= (0.5 if in_order else 0.85))
+    return bool(np.mean(steps == 0) <= 0.05 and np.mean(steps == 1) >= (0.5 if in_order else 0.85))
 
 
 def is_computed_from(column: pd.Series, target: Floats) -> bool:
-    """Whether the column is a rising or falling function of the target, or a grade cut from it."""
+    """Whether the column is a function of the target: rising, falling, a deviation or a grade."""
     every = -(-len(target) // MOST_ROWS)
     is_text = column.dtype.kind != "f"
     values = column.to_numpy()[::every]
@@ -48,6 +49,8 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
             return False
     elif (correlation := np.corrcoef(values, target)[0, 1]) ** 2 > 1 - 1e-7:
         return bool(len(np.unique(target)) > 2 or len(values) >= FEWEST_ROWS)
+    elif _is_calibration(values, target):
+        return False
     else:
         values = values if correlation > 0 else -values
 
@@ -55,7 +58,10 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
     steps, target_steps = np.diff(values[order]), np.diff(target[order])
     # Pass or fail between two limits falls once and rises once.
     is_band = np.count_nonzero(steps) == 2 and values[order[0]] == values[order[-1]]
-    steps = np.abs(steps) if is_band else steps
+    # So does the distance from a nominal value, in many steps.
+    turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
+    is_deviation = turns == 1 and len(np.unique(values)) >= FEWEST_ROWS
+    steps = np.abs(steps) if is_band or is_deviation else steps
     # Rounding the target can put equal targets on both sides of a cut, but only a few.
     if (steps < 0).any() or np.sum((steps > 0) & (target_steps == 0)) > 0.1 * (
         target_steps > 0
@@ -63,12 +69,25 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
         return False
     counts = np.unique(values, return_counts=True)[1]
     orderings = gammaln(len(counts) + 1) if is_text else np.log(2)
-    orderings += np.log(len(values)) if is_band else 0.0
+    orderings += np.log(len(values)) if is_band else is_deviation * len(counts) * np.log(2)
     if orderings + gammaln(counts + 1).sum() - gammaln(len(values) + 1) > np.log(CHANCE):
         return False
     # A grade cuts through a continuum. A cause with a large effect leaves a gulf in the target.
     within = target_steps[(steps == 0) & (target_steps > 0)]
-    return len(within) == 0 or bool(target_steps[steps > 0].min() < 15 * within.mean())
+    # A few ties come from rounding the column, and say nothing of how wide a step is.
+    if 4 * len(within) < len(counts):
+        return True
+    gulfs = target_steps[steps > 0] / within.mean()
+    # Equal counts come from replicates or from quantiles, and only replicates cluster.
+    return bool(gulfs.min() < 15 and not (is_balanced(counts) and np.median(gulfs) > 3))
+
+
+def _is_calibration(values: Floats, target: Floats) -> bool:
+    """Standards and their readings follow each other, whichever of the two is the target."""
+    if not is_series(target):
+        return is_series(values)
+    is_log = target.min() > 0 and np.corrcoef(values, np.log(target))[0, 1] ** 2 > 1 - 1e-6
+    return not is_log and len(np.unique(values)) == len(values)
 
 
 def stand_ins(data: Dataset) -> dict[str, float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from tabgauge.analysis.designs import is_sorted_grid
 from tabgauge.analysis.residuals import Outlooks
 from tabgauge.analysis.scores import Judge, Score
 from tabgauge.analysis.suspects import is_sorted
@@ -80,7 +81,7 @@ def assess(study: Study, share: Share, ingredients: Any, context: Context) -> As
         return assessment
 
     dependence = _dependence(assessment)
-    if dependence is None or dependence <= STRONG_DEPENDENCE:
+    if dependence is None or dependence <= STRONG_DEPENDENCE or is_sorted_grid(data.inputs):
         return replace(assessment, dependence=dependence)
     in_blocks = replace(share, data=replace(data, rule="blocks"))
     stricter = _score_and_train(study, in_blocks, ingredients, context.extra(1.0))

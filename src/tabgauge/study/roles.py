@@ -5,6 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
+from tabgauge.analysis.designs import MOST_STEPS, is_crossed, is_factor
 from tabgauge.analysis.suspects import FEWEST_ROWS, is_computed_from, is_identifier
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
@@ -117,11 +118,20 @@ def assign_roles(
         return "from target" if column.dtype.kind != "M" and is_derived(column) else "input"
 
     roles = {name: role_of(name, column) for name, column in frame.items()}
+    if suspects := [name for name in columns if roles[name] == "from target"]:
+        # The strongest factor of a designed experiment sorts the target just as a grade does.
+        factors = [frame[n] for n in columns if roles[n] == "input" and is_factor(frame[n])]
+        if not is_crossed(frame[named.target], factors):
+            roles |= {name: "input" for name in suspects if is_crossed(frame[name], factors)}
 
     def having(role: Role) -> tuple[str, ...]:
         return tuple(n for n in columns if roles[n] == role and n in offered and n != recipe_id)
 
     findings = _findings(having("identifier"), having("from target"), having("constant"))
+    doses = [
+        name for name in having("identifier") if _may_be_dose(frame[name], frame[named.target])
+    ]
+    findings += map(_dose_finding, doses)
     if study.split == "auto" and named.time is None:
         numbered = [name for name in columns if roles[name] == "input" and _may_date(frame[name])]
         findings += map(_dates_finding, numbered[:1])
@@ -139,6 +149,25 @@ def _may_date(column: pd.Series) -> bool:
     if column.dtype.kind != "f" or not column.is_monotonic_increasing:
         return False
     return column.nunique() >= FEWEST_STAMPS and are_numbered_dates("date", column.to_numpy())
+
+
+def _may_be_dose(column: pd.Series, target: pd.Series) -> bool:
+    """Whole-number steps of a setting look just like a running number."""
+    if column.dtype.kind != "f" or len(column) > MOST_STEPS:
+        return False
+    return bool(abs(column.rank().corr(target.rank())) > max(0.6, 2.6 / len(column) ** 0.5))
+
+
+def _dose_finding(name: str) -> Finding:
+    return Finding(
+        code="possible-setting",
+        columns=(name,),
+        level="warning",
+        message=f"'{name}' was left out as a running number, but the target follows it. If it is a "
+        "setting, such as a dose or a temperature, name it in --keep.",
+        korean=f"'{name}' 열은 순번으로 보여 제외했지만 목표값이 이 열을 따라 변합니다. 투입량이나 온도 "
+        "같은 설정값이라면 --keep으로 지정하세요.",
+    )
 
 
 def _dates_finding(name: str) -> Finding:
