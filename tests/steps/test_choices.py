@@ -1,5 +1,6 @@
 """Tuning, blending and the target transform."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -137,7 +138,8 @@ def test_a_few_wild_rows_are_named():
     frame = plant(400)
     assert "few-rows-dominate" not in codes(fit(frame))
     frame.loc[[7, 100], "y"] = 0.0
-    assert codes(fit(frame))["few-rows-dominate"].message.endswith("row 8 (0), 101 (0).")
+    message = codes(fit(frame))["few-rows-dominate"].message
+    assert re.search(r"row 8 \(0, predicted [\d.]+\), 101 \(0, predicted [\d.]+\)\.$", message)
 
 
 def test_two_scikit_learn_regressors_stay_two_models():

@@ -84,4 +84,5 @@ def _model(subject: Subject) -> Iterator[tuple[str, str]]:
         yield say("Selected", "선택한 열"), f"{count}: {names(chosen, 14)}"
     elif part.beats_baseline:
         leaders = [name for name, rise in part.importance.items() if rise > 0][:5]
-        yield say("Depends on", "주요 열"), names(leaders)
+        if leaders:
+            yield say("Depends on", "주요 열"), names(leaders)

@@ -34,12 +34,16 @@ def part_findings(part: Part, coverage: float, calibration_rows: int) -> Iterato
     yield from _intervals(part, coverage, calibration_rows)
     yield from _wild_rows(part)
     yield from _weak_grades(part)
-    if (
-        part.selection
-        and (stability := part.selection.stability) is not None
-        and stability < UNSTABLE
-    ):
-        shaky = [c for c in part.selection.columns if part.selection.frequency[c] < 0.8]
+    yield from _unstable(part)
+
+
+def _unstable(part: Part) -> Iterator[Finding]:
+    selection = part.selection
+    if not selection or (stability := selection.stability) is None or stability >= UNSTABLE:
+        return
+    shaky = [c for c in selection.columns if selection.frequency[c] < 0.8]
+    # Where nearly every column is chosen, the index is low although the folds agree.
+    if shaky or 2 * len(selection.columns) <= selection.funnel[0]:
         yield Finding(
             code="unstable-selection",
             columns=tuple(shaky),
@@ -144,16 +148,19 @@ def _wild_rows(part: Part) -> Iterator[Finding]:
     # A wild row misses by more than four times the RMSE.
     wild = {point: share for point, share in worst if share * part.scored_rows > 4**2}
     if (share := sum(wild.values())) > 0.5 and part.metrics["r2"] != 1:
-        rows = listing([f"{point.row} ({point.actual:.4g})" for point in wild], 3)
+        rows, rows_korean = (
+            listing([f"{p.row} ({p.actual:.4g}, {word} {p.prediction:.4g})" for p in wild], 3)
+            for word in ("predicted", "예측")
+        )
         yield Finding(
             code="few-rows-dominate",
             level="warning",
             message=f"{share:.0%} of the squared error comes from {len(wild)} of the "
-            f"{part.scored_rows:,} scored rows, which therefore set RMSE and R²; MAE describes the "
-            f"rest. Check for a faulty reading in row {rows}.",
+            f"{part.scored_rows:,} scored rows, which therefore set RMSE and R²; MAE depends less "
+            f"on them. Check for a faulty target or input in row {rows}.",
             korean=f"평가한 {part.scored_rows:,}행 가운데 {len(wild)}행이 제곱 오차의 {share:.0%}를 "
-            "차지하므로 RMSE와 R²는 주로 이 행들이 좌우합니다. 나머지 행은 MAE로 판단하세요. "
-            f"측정 오류가 아닌지 확인할 행: {rows}.",
+            "차지하므로 RMSE와 R²는 주로 이 행들이 좌우합니다. MAE는 영향을 덜 받습니다. "
+            f"목표값이나 입력값의 오류가 아닌지 확인할 행: {rows_korean}.",
         )
 
 

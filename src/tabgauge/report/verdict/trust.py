@@ -19,6 +19,9 @@ DOUBTS = {
     "low-coverage": ("the intervals are too narrow", "예측 구간이 너무 좁습니다"),
     "too-few-rows-for-interval": ("too few rows for intervals", "구간을 내기에는 행이 적습니다"),
 }
+# With these findings, or fewer scored rows than this, a test cannot be called fair.
+UNFAIR = ("test-overlap", "few-rows-dominate")
+FEWEST_SCORED = 10
 
 
 def can_trust(subject: Subject) -> Answer:
@@ -36,6 +39,18 @@ def _headline(subject: Subject) -> tuple[str, Tone]:
                 f"{columns} 값을 미리 알 수 있을 때만 믿을 수 있습니다.",
             ), "poor"
     if not part.beats_baseline:
+        if part.scored_rows < FEWEST_SCORED:
+            return say(
+                "No: too few rows were scored to tell.",
+                "아니요, 평가한 행이 너무 적어 판단할 수 없습니다.",
+            ), "poor"
+        for code in UNFAIR:
+            if code in subject.finding_codes:
+                english, korean = DOUBTS[code]
+                return say(
+                    f"Do not rely on this model or its score: {english}.",
+                    f"이 모델과 점수에 의존하지 마세요. {korean}.",
+                ), "poor"
         return say(
             "The test was fair, but do not rely on this model.",
             "평가는 공정했지만, 이 모델에 의존해서는 안 됩니다.",
