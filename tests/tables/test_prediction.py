@@ -135,3 +135,29 @@ def test_a_file_reads_the_same_in_many_blocks_as_in_one(save, monkeypatch):
     assert (blocks.findings, blocks.lines.tolist()) == (whole.findings, whole.lines.tolist())
     assert whole.frame["code"][[6, 700]].tolist() == ["7", "007"]
     assert len(whole.frame) == 899
+
+
+@pytest.mark.parametrize("rows", [["A,B", "1,2", "3,4"], ["1,2", "3,4", "A,"], ["A,1", "#3,"]])
+def test_codes_in_the_first_and_last_row_are_data(read, rows):
+    kinds = {"a": "category", "b": "category"}
+    table = read("\n".join(["a,b", *rows]), kinds=kinds, trained=Reading())
+    assert table.frame["a"].tolist() == [row.split(",")[0] for row in rows]
+
+
+def test_a_date_that_training_does_not_settle_is_not_guessed(read):
+    options = {"kinds": {"d": "date"}, "trained": Reading()}
+    with pytest.raises(InputError, match="--dates dmy or --dates ymd"):
+        read("d,a\n24-01-05,1\n", **options)
+    assert read("d,a\n24-01-05,1\n", dates="ymd", **options).frame.d[0] == pd.Timestamp(2024, 1, 5)
+
+
+def test_an_unnamed_input_may_be_empty_at_first(save):
+    options = {"kinds": {"column 2": "number"}, "trained": Reading(), "rows": 1}
+    chunks = read_chunks(save("a,,b\n1,,2\n1,5,2\n"), wanted=["a"], **options)
+    np.testing.assert_equal([chunk.frame["column 2"][0] for chunk in chunks], [np.nan, 5])
+
+
+def test_wavelengths_keep_their_names_without_their_zeros(read):
+    kinds = dict.fromkeys(["40.0", "400.0", "400.50"], "number")
+    table = read("400,40,400.5\n1,2,3\n", kinds=kinds, trained=Reading())
+    assert table.frame.iloc[0].to_dict() == {"400.0": 1, "40.0": 2, "400.50": 3}

@@ -25,7 +25,7 @@ def named(cells: Cells, request: Request, unnamed: set[int]) -> Cells:
     kept = {
         j: name or f"column {j + 1}"
         for j, name in enumerate(cells.data.column_names)
-        if name or j in unnamed
+        if name or j in unnamed or f"column {j + 1}" in request.kinds
     }
     names = final_names(list(kept.values()), request, cells.name)
     return replace(cells, data=cells.data.select(list(kept)).rename_columns(names))

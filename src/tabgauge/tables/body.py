@@ -75,11 +75,8 @@ def _without_interruptions(cells: Cells) -> Cells:
 
 def _without_footer(cells: Cells, request: Request) -> Cells:
     # A model may know Average as a grade. One prediction too many is better than a lost row.
-    inputs = [
-        name for name, kind in request.kinds.items() if kind == "category" and request.trained
-    ]
     names = cells.data.column_names
-    graded = {names.index(name) for name in match_columns(inputs, names).values()}
+    graded = {names.index(name) for name in match_columns(request.categories(), names).values()}
     start = max(len(cells) - 2 * _FOOTER_ROWS, 0)
     rows = list(
         zip(
@@ -111,6 +108,8 @@ def _is_footer(
         words = {row[j] for j in filled[1:] if cell_type(row[j]) == "word"}
         return not categories and words <= {first}
     if len(filled) > 1 or not (cell_type(first) == "word" or _NOTE.match(first)):
+        return False
+    if filled[0] in graded and " " not in first:
         return False
     types = [cell_type(cell) for cell in earlier]
     out_of_place = 2 * types.count("word") < len(types)

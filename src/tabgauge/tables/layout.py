@@ -161,6 +161,9 @@ def find_layout(rows: Sequence[Sequence[str]], request: Request, name: str) -> L
         raise InputError(f"{name} is empty. A table needs a row of column names and rows of data.")
     head = _Head(tidy)
     header = head.likely_header() if given is None else given - 1
+    # Among codes that are mostly digits, a first row of letters is data and not a unit.
+    for found in match_columns(request.categories(), tidy[header]).values():
+        head.measured.pop(tidy[header].index(found), None)
     layouts = head.layouts(header, fixed=given is not None)
 
     def hits(names: Row) -> int:

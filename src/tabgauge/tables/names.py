@@ -2,6 +2,7 @@
 
 import difflib
 import fnmatch
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -36,11 +37,17 @@ def match_columns(names: Iterable[str], columns: Sequence[str]) -> dict[str, str
     alike = defaultdict(list)
     for column in columns:
         if column not in matches:
-            alike[folded(column)].append(column)
+            alike[_key(column)].append(column)
     for name in names:
-        if name not in matches and len(alike[folded(name)]) == 1:
-            matches[name] = alike[folded(name)].pop()
+        if name not in matches and len(alike[_key(name)]) == 1:
+            matches[name] = alike[_key(name)].pop()
     return matches
+
+
+def _key(name: str) -> str:
+    # Excel saves the wavelength 400.0 as 400.
+    key = folded(name)
+    return key.rstrip("0").rstrip(".") if re.fullmatch(r"[0-9]+\.[0-9]+", key) else key
 
 
 def resolve_column(name: str, columns: Sequence[str], option: str) -> str:

@@ -75,16 +75,22 @@ def date_orders(
         order = given or next((hint for hint in hints if hint in orders), None)
         if order is None and content.agree(orders):
             order = orders[0]
-        elif order is None and content.sort_alike(orders):
+        # A trained model reads the dates themselves, so for it the same sorting is not enough.
+        elif order is None and request.trained is None and content.sort_alike(orders):
             # Days in a row are likelier than the same day of successive months.
             filled = ~np.isnat(content.readings[orders[0]])
             order = min(orders, key=lambda o: np.ptp(content.readings[o][filled].view("i8")))
             findings.append(finding("date-order-assumed", [column.name], order=order))
         elif order is None:
             first, last = (content.readings[o].view("i8") for o in (orders[0], orders[-1]))
+            doubt = (
+                "the training table does not tell which"
+                if request.trained
+                else "the rows sort differently in each"
+            )
             raise InputError(
                 f"{_place(column, int((first != last).argmax()), cells)} fits more than one order "
-                "of day, month and year, and the rows sort differently in each. Give "
+                f"of day, month and year, and {doubt}. Give "
                 + " or ".join(f"--dates {order}" for order in orders)
                 + "."
             )

@@ -82,6 +82,10 @@ class Request:
     kinds: Kinds
     trained: Reading | None
 
+    def categories(self) -> list[str]:
+        """The columns that a trained model reads as categories."""
+        return [name for name, kind in self.kinds.items() if kind == "category" and self.trained]
+
     def gap_values(self) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
         """The values to read as gaps (None: find them), and the columns that are exempt."""
         source = self.trained if self.reading.missing is None else self.reading
