@@ -5,9 +5,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from samples import fit, plant
+from samples import dataset, fit, noise_table, plant
 
 from tabgauge import InputError
+from tabgauge.core.context import Context
+from tabgauge.models import create
+from tabgauge.steps.ranking import permutation_ranking
 
 MODELS = {"models": ["ridge", "lightgbm"], "folds": 2}
 
@@ -48,3 +51,25 @@ def test_one_familys_sensitivity_does_not_stand_for_a_pooled_row():
     for ask in (run.sensitivity, run.plot.sensitivity):
         with pytest.raises(InputError, match="line has no model, so its prediction is pooled"):
             ask(row.assign(line="west"))
+
+
+@pytest.mark.parametrize(
+    ("lots", "split"), [(5, {"group": "lot"}), (10, {"group": "lot"}), (5, {"split": "blocks"})]
+)
+def test_a_setting_that_is_constant_within_each_fold_keeps_its_importance(lots, split):
+    random, lot = np.random.default_rng(0), np.arange(300) * lots // 300
+    heat, noise = random.permutation(lots)[lot], random.normal(size=(2, 300))
+    frame = pd.DataFrame({"lot": lot, "heat": heat, "x": noise[0]})
+    frame["y"] = 5 * heat + noise[0] + 0.1 * noise[1]
+    found = fit(frame, features=["heat", "x"], folds=5, **split).importance().set_index("column")
+    assert list(found.rise) == pytest.approx([5 * 2**0.5 * heat.std(), 2**0.5], rel=0.2)
+    assert (found.spread > 1e-3).all()
+
+
+def test_selection_by_permutation_ranks_a_batchs_setting_first():
+    lot, frame = np.arange(300) // 75, noise_table(300, 8)
+    frame = frame.assign(lot=lot, heat=np.array([2.0, 0, 3, 1])[lot])
+    frame["y"] = 5 * frame.heat + frame.x0 + 0.1 * frame.y
+    data = dataset(frame.drop(columns="lot"), groups=lot)
+    ranked = permutation_ranking(create("ridge"), data, data.folds(4, 0), Context())
+    assert ranked[:2] == ["heat", "x0"]

@@ -38,14 +38,15 @@ def permutation_ranking(
     learner: Learner, train: Dataset, folds: Sequence[Fold], context: Context
 ) -> list[str]:
     """By the rise in the learner's error on each inner fold when the column is shuffled."""
-    from tabgauge.steps.permutation import permutation_rises
+    from tabgauge.steps.permutation import permutation_rises, shuffling, with_lenders
 
     alone = [[name] for name in train.inputs.names]
     rises = np.zeros(len(alone))
     for fold in folds:
         seen, unseen = train.sides(fold)
         model = learner.fit(seen, context)
-        rises += permutation_rises(model, unseen, alone, PERMUTATIONS, context.seed).mean(axis=1)
+        rows = with_lenders(unseen, train, fold, shuffling(train), context.seed)
+        rises += permutation_rises(model, rows, alone, PERMUTATIONS, context.seed).mean(axis=1)
     return _ranked(train.inputs.names, rises)
 
 

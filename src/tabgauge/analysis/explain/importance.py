@@ -13,7 +13,13 @@ from tabgauge.core.inputs import Floats
 from tabgauge.core.learner import Model
 from tabgauge.evaluation.evaluate import Evaluation
 from tabgauge.evaluation.metrics import Error
-from tabgauge.steps.permutation import Shuffling, as_error, permutation_losses, shuffling
+from tabgauge.steps.permutation import (
+    Shuffling,
+    as_error,
+    permutation_losses,
+    shuffling,
+    with_lenders,
+)
 from tabgauge.steps.probes import stripped, swap_seconds
 from tabgauge.steps.screening import representatives
 
@@ -92,11 +98,11 @@ def _measure(
     size = int(np.clip(row_repeats / FEWEST_REPEATS, FEWEST_FOLD_ROWS, MOST_FOLD_ROWS))
     parts = [data.take(fold.test).sample(size, context.seed) for fold in evaluation.folds]
     repeats = int(np.clip(row_repeats / max(map(len, parts)), FEWEST_REPEATS, MOST_REPEATS))
-    work = partial(_fold_losses, groups, repeats, metric, shuffling(data))
-    tasks = [
-        Task(partial(work, stripped(model), number), part.select(model.features), cost * len(part))
-        for number, (model, part, cost) in enumerate(zip(models, parts, costs, strict=True))
-    ]
+    how, tasks = shuffling(data), []
+    for number, (model, fold) in enumerate(zip(models, evaluation.folds, strict=True)):
+        rows = with_lenders(parts[number].select(model.features), data, fold, how, context.seed)
+        work = partial(_fold_losses, groups, repeats, metric, how, stripped(model), number)
+        tasks.append(Task(work, rows, costs[number] * len(parts[number])))
     weight = sum(part.weight.sum() for part in parts)
     return as_error(np.sum(context.run(tasks), axis=0) / weight, metric), sum(map(len, parts))
 
