@@ -8,6 +8,7 @@ import itertools
 import os
 import subprocess
 import sys
+import threading
 import time
 import types
 from concurrent.futures import ThreadPoolExecutor
@@ -101,8 +102,14 @@ def test_workers_follow_a_containers_quota(monkeypatch, quota, pools):
 def test_a_slow_machine_gives_the_same_result(table, monkeypatch):
     options = {"models": "ridge,lightgbm", "effort": "standard", "folds": 1}
     expected, hours = fit(table, **options).result, itertools.count(1.7e9, 3600.0)
+    own = threading.get_ident()
+
+    def racing(real):
+        # Other tests' servers live on in threads, and would set their timers years ahead.
+        return lambda: next(hours) if threading.get_ident() == own else real()
+
     for clock in ("time", "monotonic", "perf_counter", "process_time"):
-        monkeypatch.setattr(time, clock, lambda: next(hours))
+        monkeypatch.setattr(time, clock, racing(getattr(time, clock)))
     assert fit(table, **options).result == expected
 
 
