@@ -14,7 +14,7 @@ from tabgauge.analysis.design.rules import files_of
 from tabgauge.api.run import Run, load
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
-from tabgauge.core.paths import expanded
+from tabgauge.core.paths import expanded, refuse_overwriting
 from tabgauge.core.text import inert
 from tabgauge.report.wording import number
 from tabgauge.study.folder import FILES
@@ -104,9 +104,7 @@ def _check_outputs(out: Path, runs: Sequence[Any], rules: Any) -> None:
     read += files_of(Path(rules)) if isinstance(rules, str | Path) else []
     check_destination(out)
     for written in (out, table_beside(out)):
-        for path in read:
-            if written.exists() and path.exists() and written.samefile(path):
-                raise InputError(f"--out would overwrite {path}, which is read. Name another file.")
+        refuse_overwriting(written, read)
 
 
 def _families(predictors: Sequence[Predictor], rules: Rules) -> dict[str, str]:

@@ -7,8 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from tabgauge.analysis.suspects import is_identifier
-from tabgauge.core.errors import InputError
-from tabgauge.core.paths import expanded
+from tabgauge.core.paths import expanded, refuse_overwriting
 from tabgauge.study.folder import FILES, load_predictor
 from tabgauge.study.monitor import Monitor, ReadingNotes
 from tabgauge.study.outputs import beside
@@ -92,9 +91,7 @@ def _open(run: Path, out: Path | None, *sources: str | None) -> Predictor:
         out = expanded(out)
         check_destination(out)
         given = [locate(source)[0] for source in sources if source]
-        for path in (*given, *(expanded(run) / name for name in FILES)):
-            if out.exists() and path.exists() and out.samefile(path):
-                raise InputError(f"--out would overwrite {path}, which is read. Name another file.")
+        refuse_overwriting(out, [*given, *(expanded(run) / name for name in FILES)])
     return load_predictor(run)
 
 

@@ -30,6 +30,10 @@ class Inputs(Stored):
     kinds: tuple[Kind, ...]
     values: Floats | sparse.csr_array
 
+    @classmethod
+    def of_amounts(cls, codes: tuple[str, ...], values: Floats | sparse.csr_array) -> "Inputs":
+        return cls(codes, tuple("amount" for _ in codes), values)
+
     def __len__(self) -> int:
         return int(self.values.shape[0])
 

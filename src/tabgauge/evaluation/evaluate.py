@@ -45,11 +45,6 @@ class Evaluation:
             if all(name in rivals for rivals, _ in per_fold)
         }
 
-    @cached_property
-    def baseline(self) -> Floats:
-        """The training rows' mean, as a prediction."""
-        return self.constant("rmse")
-
     def constant(self, metric: Error) -> Floats:
         """The one value that suits each fold's training rows best by this error, as a prediction."""
         target, weight = self.data.target, self.data.weight

@@ -45,7 +45,7 @@ class Assessment:
     @cached_property
     def baseline(self) -> Score:
         """Of predicting the mean; for the error in logs, the mean of the logs."""
-        score = self.judge.score(self.evaluation.baseline)
+        score = self.judge.score(self.evaluation.constant("rmse"))
         if not self.judge.log:
             return score
         in_logs = self.judge.score(self.evaluation.constant("rmse_log"))

@@ -58,6 +58,8 @@ def default_candidates(
     has_gp = not is_wide and rows <= LONG
     # A network extrapolates freely once a process drifts, which a few inner folds seldom show.
     has_network = not is_quick and not is_wide and data.rule == "shuffle"
+    # Beside the other members, two networks bring nearly all the gain of four.
+    network = Mlp() if is_thorough else Mlp(members=2)
     offers: dict[str, tuple[Candidate, bool]] = {
         "ridge": (Ridge(), True),
         "ridge (pieces)": (Ridge(pieces=6), has_gp),
@@ -69,14 +71,11 @@ def default_candidates(
         "lightgbm": (LightGbm(), True),
         "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),
         "catboost": (CatBoost(), not is_quick),
-        "mlp": (Mlp(), has_network and (rows >= ROWS_FOR_NETWORK or is_thorough)),
+        "mlp": (network, has_network and (rows >= ROWS_FOR_NETWORK or is_thorough)),
     }
     chosen: dict[str, Learner] = {
         name: sized(offer, data, effort) for name, (offer, is_wanted) in offers.items() if is_wanted
     }
-    if "mlp" in chosen and not is_thorough:
-        # Beside the other members, two networks bring nearly all the gain of four.
-        chosen["mlp"] = Mlp(members=2)
     if is_wide:
         few = data.select(data.inputs.names[:SELECTED_COLUMNS])
         names = ("ridge (pieces)", "gp", "lightgbm")

@@ -189,7 +189,7 @@ class Predictor(Stored):
             raise InputError(f"{rows.table.name} lacks '{self.by}', which picks each row's model.")
         family = self._families(rows).to_numpy()
         shares = (family[:, None] == np.array(list(self.parts), dtype=object)).astype(float)
-        if len(unknown := self.unknown_families(rows)):
+        if len(unknown := np.flatnonzero(pd.isna(family))):
             able = [name for name in self.parts if not self._absent(name, rows)] or list(self.parts)
             claims = np.zeros((len(unknown), len(self.parts)))
             for position, (name, part) in enumerate(self.parts.items()):

@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from tabgauge.analysis.design.space import EMPTY, Space
-from tabgauge.core.inputs import Bools, Floats, Inputs, Ints, Kind
+from tabgauge.core.inputs import Bools, Floats, Inputs, Ints
 
 HALVINGS = 60
-AMOUNT: tuple[Kind, ...] = ("amount",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +75,7 @@ class Drafts:
 
     def amounts(self, space: Space) -> Inputs:
         shares = self.matrix(space, self.steps / 10**space.decimals)
-        return Inputs(space.codes, AMOUNT * len(space.codes), shares)
+        return Inputs.of_amounts(space.codes, shares)
 
     def cost(self, space: Space) -> Floats:
         """Per unit of product, in the unit of the prices."""

@@ -12,7 +12,7 @@ from tabgauge.analysis.recipes.summary import How, Trace
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
-from tabgauge.core.inputs import Floats, Inputs, Ints, Kind
+from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.learner import Model
 from tabgauge.core.stored import Stored
 
@@ -192,7 +192,6 @@ def widened(inputs: Inputs, names: Sequence[str]) -> Inputs:
     absent = tuple(name for name in names if name not in inputs.positions)
     if not absent:
         return inputs
-    blocks = [sparse.csr_array(inputs.values), sparse.csr_array((len(inputs), len(absent)))]
-    values = sparse.hstack(blocks, format="csr")
-    added: tuple[Kind, ...] = ("amount",)
-    return Inputs(inputs.names + absent, inputs.kinds + added * len(absent), values)
+    added = Inputs.of_amounts(absent, sparse.csr_array((len(inputs), len(absent))))
+    values = sparse.hstack([sparse.csr_array(inputs.values), added.values], format="csr")
+    return Inputs(inputs.names + added.names, inputs.kinds + added.kinds, values)

@@ -98,7 +98,7 @@ def read_recipes(
     empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
     faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
     faults |= {"no-lines": empty, "nameless": np.isin(at, joined.nameless) & ~empty}
-    amounts = Inputs(codes, tuple("amount" for _ in codes), shares.values[at])
+    amounts = Inputs.of_amounts(codes, shares.values[at])
     if predicting:
         faults["unreadable"] = np.isin(at, joined.recipe[joined.cells.is_unreadable])
         warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
