@@ -3,14 +3,13 @@
 python benchmarks/networks_uci.py DATA_FOLDER [SET ...]
 """
 
-import json
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.stats import norm
+from suite_tables import rmse, uci_splits
 
 from tabgauge import MlpRegressor
 
@@ -28,21 +27,16 @@ MC_DROPOUT = {
 }
 
 
-def score(table, test_rows, seed, **settings):
-    is_test = table.index.isin(test_rows)
-    x, y = table.drop(columns="y"), table["y"].to_numpy()
-    model = MlpRegressor(head="gaussian", seed=seed, **settings).fit(x[~is_test], y[~is_test])
-    mean, deviation = model.predict(x[is_test], return_std=True)
-    miss = y[is_test] - mean
-    return np.sqrt(np.mean(miss**2)), -norm.logpdf(miss, 0, deviation).mean()
+def score(x, y, test_x, test_y, seed):
+    model = MlpRegressor(head="gaussian", seed=seed).fit(x, y)
+    mean, deviation = model.predict(test_x, return_std=True)
+    return rmse(test_y, mean), -norm.logpdf(test_y, mean, deviation).mean()
 
 
 def main(data, names):
     for name in names:
-        table = pd.read_csv(data / f"data/uci/{name}.csv")
-        splits = json.loads((data / f"data/uci/{name}_test_rows.json").read_text())
-        splits, start = splits[: 1 if name == "protein" else 5], time.process_time()
-        ours = np.mean([score(table, rows, seed) for seed, rows in enumerate(splits)], axis=0)
+        splits, start = uci_splits(data, name), time.process_time()
+        ours = np.mean([score(*split, seed) for seed, split in enumerate(splits)], axis=0)
         seconds, theirs = (time.process_time() - start) / len(splits), MC_DROPOUT[name]
         verdict = "beats" if (ours < theirs).all() else "does not beat"
         print(f"{name}: {ours[0]:.4g} / {ours[1]:.3f} {verdict} {theirs}; {seconds:.1f} s a split")

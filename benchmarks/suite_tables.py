@@ -1,4 +1,4 @@
-"""The accuracy suite's tables and folds, as suite.json in the data folder defines them."""
+"""The data folder's tables and folds, and the scores that the benchmarks share."""
 
 import importlib.util
 import json
@@ -39,6 +39,15 @@ def load(shared, name):
         amounts = lines.groupby(["recipe", "code"]).amount.sum().unstack(fill_value=0.0)
         inputs = amounts.loc[table.recipe].rename(columns=str).rename_axis(columns=None)
     return inputs.reset_index(drop=True), np.log(target) if entry.get("log") else target
+
+
+def uci_splits(shared, name):
+    """Training inputs and target, then test ones: the first five splits, or one of protein."""
+    x = pd.read_csv(shared / f"data/uci/{name}.csv")
+    y = x.pop("y").to_numpy()
+    splits = json.loads((shared / f"data/uci/{name}_test_rows.json").read_text())
+    masks = [x.index.isin(rows) for rows in splits[: 1 if name == "protein" else 5]]
+    return [(x[~is_test], y[~is_test], x[is_test], y[is_test]) for is_test in masks]
 
 
 def fold_masks(rows):

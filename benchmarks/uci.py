@@ -3,14 +3,12 @@
 python benchmarks/uci.py DATA_FOLDER [SET ...]
 """
 
-import json
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from suite_tables import coverage, rmse
+from suite_tables import coverage, rmse, uci_splits
 
 from tabgauge import Regressor
 
@@ -26,20 +24,16 @@ PUBLISHED = {
 }
 
 
-def score(table, test_rows):
-    is_test, x, y = table.index.isin(test_rows), table.drop(columns="y"), table["y"].to_numpy()
+def score(x, y, test_x, test_y):
     start = time.process_time()
-    model = Regressor(jobs=1).fit(x[~is_test], y[~is_test])
-    seconds, x, y = time.process_time() - start, x[is_test], y[is_test]
-    return rmse(y, model.predict(x)), coverage(y, model.predict_interval(x)), seconds
+    model = Regressor(jobs=1).fit(x, y)
+    seconds, interval = time.process_time() - start, model.predict_interval(test_x)
+    return rmse(test_y, model.predict(test_x)), coverage(test_y, interval), seconds
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1], "data/uci")
     for name in sys.argv[2:] or PUBLISHED:
-        table = pd.read_csv(folder / f"{name}.csv")
-        splits = json.loads((folder / f"{name}_test_rows.json").read_text())
-        scores = [score(table, rows) for rows in splits[: 1 if name == "protein" else 5]]
+        scores = [score(*split) for split in uci_splits(Path(sys.argv[1]), name)]
         error, covered, seconds = np.mean(scores, axis=0)
         figures = f"RMSE {error:.4g} against {PUBLISHED[name]}, coverage {covered:.3f}"
         print(f"{name}: {figures}, {seconds:.1f} CPU s a split", flush=True)
