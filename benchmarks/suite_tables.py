@@ -3,6 +3,7 @@
 import importlib.util
 import json
 
+import kept_aside
 import numpy as np
 import pandas as pd
 
@@ -23,6 +24,9 @@ def generator(shared):
 
 def load(shared, name):
     """The inputs as a frame, and the target as an array."""
+    if name in kept_aside.TABLES:
+        table, target = kept_aside.TABLES[name](shared)
+        return table.drop(columns=target).reset_index(drop=True), table[target].to_numpy(float)
     entry, lines = definitions(shared)[name], None
     if entry.get("synthetic") == "sensors":
         table = generator(shared).sensors(0)[0].query("product == 'A'")
