@@ -10,7 +10,6 @@ from tabgauge.core.inputs import Inputs
 from tabgauge.models.mixture import Mixture
 from tabgauge.models.mixture.perceptron import Perceptron
 from tabgauge.models.ridge import Ridge
-from tabgauge.steps.most_used import most_used
 
 
 def long_tailed(rows, codes=300):
@@ -79,5 +78,5 @@ def test_the_most_used_codes_are_counted_on_the_rows_given():
         [[20, 90, 10, 0], [0, 90, 10, 0], [0, 90, 0, 10], [0, 90, 0, 10], [0, 90, 0, 10]]
     )
     inputs = Inputs(("heat", "w", "a", "b"), ("number", *["amount"] * 3), values)
-    assert most_used(inputs, 2) == ("heat", "w", "b")
-    assert most_used(inputs.take(slice(3)), 2) == ("heat", "w", "a")
+    assert inputs.most_used(2) == ("heat", "w", "b")
+    assert inputs.take(slice(3)).most_used(2) == ("heat", "w", "a")

@@ -73,3 +73,11 @@ class Inputs(Stored):
     def usage(self) -> Ints:
         """How many rows have a value other than zero, per column."""
         return np.asarray((self.values != 0).sum(axis=0))
+
+    def most_used(self, count: int) -> tuple[str, ...]:
+        """Every column that is not an amount, and the `count` ingredients in the most rows."""
+        kept = np.array([kind != "amount" for kind in self.kinds], dtype=bool)
+        if len(amounts := np.flatnonzero(~kept)) <= count:
+            return self.names
+        kept[amounts[np.argsort(-self.usage()[amounts], kind="stable")[:count]]] = True
+        return tuple(self.names[at] for at in np.flatnonzero(kept))

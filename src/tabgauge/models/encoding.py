@@ -143,11 +143,8 @@ def _informative(inputs: Inputs, every_amount: bool) -> list[str]:
         varies = ((values != values[0]) & ~(np.isnan(values) & np.isnan(values[0]))).any(axis=0)
     else:
         varies = inputs.usage() > 0
-    amounts = np.flatnonzero([kind == "amount" for kind in inputs.kinds])
-    if not every_amount and len(amounts) > MOST_DENSE_AMOUNTS:
-        by_usage = amounts[np.argsort(-inputs.usage()[amounts], kind="stable")]
-        varies[by_usage[MOST_DENSE_AMOUNTS:]] = False
-    return [name for name, keep in zip(inputs.names, varies, strict=True) if keep]
+    names = inputs.names if every_amount else inputs.most_used(MOST_DENSE_AMOUNTS)
+    return [name for name in names if varies[inputs.positions[name]]]
 
 
 def _ramps(values: Floats, pieces: int) -> list[tuple[float, float]]:

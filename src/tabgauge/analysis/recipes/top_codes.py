@@ -17,7 +17,6 @@ from tabgauge.models.candidate import Candidate, Encoded
 from tabgauge.models.forests import DecisionTree, Forest
 from tabgauge.models.svr import Svr
 from tabgauge.models.trees import Trees
-from tabgauge.steps.most_used import most_used
 from tabgauge.steps.tune import Tuned
 
 BINS = 30
@@ -117,7 +116,7 @@ def _fit(
 ) -> TopFit:
     """The rows before `cut` train, and choose the codes and the settings."""
     train = rows.take(np.arange(cut))
-    names = most_used(train.inputs, count)
+    names = train.inputs.most_used(count)
     train = train.select(names).sample(plan.most_rows, context.seed)
     if len(np.unique((searched := train.sample(plan.search_rows, context.seed)).groups)) >= 10:
         folds = searched.folds(1 if len(searched) > 300 else 3, context.seed)
