@@ -1,10 +1,14 @@
 """Columns that name a row or give its target away. No model is needed to find them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 from scipy.special import gammaln
 
-from tabgauge.analysis.designs import is_balanced, is_series
+from tabgauge.analysis.cuts import Cuts
+from tabgauge.analysis.designs import is_balanced, is_crossed, is_factor, is_series
+from tabgauge.analysis.pairs import exact_pairs
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats
 
@@ -13,6 +17,12 @@ FEWEST_ROWS = 20
 # A column is said to follow the target only if chance would do so less often than this.
 CHANCE = 1e-7
 STAND_IN_R2 = 0.95
+# For a column that calls itself a verdict, and for all of a table's that are only pointed out.
+WEAK_CHANCE = 0.01
+_VERDICT = re.compile(
+    r"(?i:pass(ed)?|fail(ed)?|n?ok|ng|reject(ed)?|accept(ed)?|(in|out of|off)[ -]spec)"
+    r"|불?합격|부?적합|양품|불량"
+)
 
 
 def is_identifier(column: pd.Series) -> bool:
@@ -32,17 +42,29 @@ def is_identifier(column: pd.Series) -> bool:
 
 
 def is_computed_from(column: pd.Series, target: Floats) -> bool:
-    """Whether the column is a function of the target: rising, falling, a deviation or a grade."""
+    """Whether the column is a function of the target, or a grade of it with a few overrides."""
     every = -(-len(target) // MOST_ROWS)
     is_text = column.dtype.kind != "f"
-    values = column.to_numpy()[::every]
+    values, levels = column.iloc[::every].to_numpy(), ()
     if is_text:
-        codes = pd.factorize(values)[0]
+        codes, levels = pd.factorize(values)
         values = np.where(codes < 0, np.nan, codes)
     has = ~np.isnan(values)
     values, target = values[has], target[::every][has]
     if len(values) < 8 or np.ptp(values) == 0 or np.ptp(target) == 0:
         return False
+    cuts = Cuts.of(values, target)
+    if _follows(values, target, is_text, cuts is not None and cuts.lie_in_valleys):
+        return True
+    if cuts is None:
+        return False
+    if cuts.chance < WEAK_CHANCE and any(_VERDICT.fullmatch(str(level)) for level in levels):
+        return True
+    return cuts.chance < CHANCE and cuts.are_sharp and not cuts.lie_in_valleys
+
+
+def _follows(values: Floats, target: Floats, is_text: bool, has_valleys: bool) -> bool:
+    """Whether the values rise or fall with the target, or are a deviation or a grade of it."""
     if is_text:
         values = pd.Series(target).groupby(values).transform("mean").to_numpy()
         if np.ptp(values) == 0:
@@ -78,8 +100,9 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
     if 4 * len(within) < len(counts):
         return True
     gulfs = target_steps[steps > 0] / within.mean()
+    widest = 3 if has_valleys else 15
     # Equal counts come from replicates or from quantiles, and only replicates cluster.
-    return bool(gulfs.min() < 15 and not (is_balanced(counts) and np.median(gulfs) > 3))
+    return bool(gulfs.min() < widest and not (is_balanced(counts) and np.median(gulfs) > 3))
 
 
 def _is_calibration(values: Floats, target: Floats) -> bool:
@@ -91,22 +114,45 @@ def _is_calibration(values: Floats, target: Floats) -> bool:
 
 
 def stand_ins(data: Dataset) -> dict[str, float]:
-    """The columns that alone predict the target almost perfectly, with the R² that they reach."""
+    """The columns that may give the target away, with the R² that each reaches alone.
+
+    Each nearly predicts it, or gives it exactly with one other column, or sorts it into grades.
+    A sensor, a law or a strong cause can do the same, so only the user can tell.
+    """
     rows = np.unique(data.groups, return_index=True)[1]
     rows = np.random.default_rng(0).permutation(rows if len(rows) >= FEWEST_ROWS else len(data))
-    sample = data.select(data.inputs.of_kind("number", "category")).take(rows[:5_000])
+    inputs = data.inputs.part(rows[:5_000], data.inputs.of_kind("number", "category"))
+    frame, target = pd.DataFrame(inputs.dense(), columns=inputs.names), data.target[rows[:5_000]]
+    # A setting was not computed from the target, though a deviation from it may be.
+    paired = {
+        name
+        for pair in exact_pairs(frame[inputs.of_kind("number")], target)
+        for name in pair
+        if not is_factor(frame[name].dropna()) and not is_series(frame[name].dropna().to_numpy())
+    }
     found = {}
-    for name, values in zip(sample.inputs.names, sample.inputs.dense().T, strict=True):
-        has = ~np.isnan(values)
-        values, target = values[has], sample.target[has]
-        if len(values) < max(FEWEST_ROWS, len(sample) / 2) or not np.ptp(values) * np.ptp(target):
+    for name, column in zip(inputs.names, frame.to_numpy().T, strict=True):
+        has = ~np.isnan(column)
+        values, own = column[has], target[has]
+        if len(values) < max(8, len(target) / 2) or not np.ptp(values) * np.ptp(own):
             continue
         # Half the mean squared step between neighbours is the variance that no curve can explain.
-        steps = np.diff(target[np.argsort(values, kind="stable")])
-        r2 = max(1 - np.mean(steps**2) / 2 / target.var(), np.corrcoef(values, target)[0, 1] ** 2)
-        if r2 >= STAND_IN_R2:
+        steps = np.diff(own[np.argsort(values, kind="stable")])
+        r2 = max(1 - np.mean(steps**2) / 2 / own.var(), np.corrcoef(values, own)[0, 1] ** 2)
+        is_near = r2 >= STAND_IN_R2 and len(values) >= FEWEST_ROWS
+        if is_near or name in paired or _may_be_grade(name, Cuts.of(values, own), frame):
             found[name] = float(r2)
     return found
+
+
+def _may_be_grade(name: str, cuts: Cuts | None, inputs: pd.DataFrame) -> bool:
+    if cuts is None or inputs.shape[1] == 1 or cuts.chance * inputs.shape[1] > WEAK_CHANCE:
+        return False
+    # A limit may lie between good parts and bad ones, but then no row crosses it.
+    if cuts.lie_in_valleys and (cuts.misses or is_balanced(inputs[name].value_counts().to_numpy())):
+        return False
+    factors = [column for other, column in inputs.items() if other != name and is_factor(column)]
+    return not is_crossed(inputs[name], factors)
 
 
 def is_sorted(target: Floats) -> bool:

@@ -71,14 +71,16 @@ def _work(study: Study, prepared: Prepared, share: Share) -> Work:
 
 
 def _stand_in(share: Share, part: str | None) -> Finding:
-    names = listing([f"{name} (R² {r2:.3f})" for name, r2 in share.stand_ins.items()])
+    names = listing(list(share.stand_ins))
     return Finding(
         code="possible-leak",
         columns=tuple(share.stand_ins),
         level="warning",
         part=part,
-        message=f"{names} alone predicts the target almost perfectly. If it is not known before "
-        "the target is, leave it out with --drop. Otherwise fit scores with and without it.",
-        korean=f"{names} 열만으로도 목표값이 거의 완벽하게 예측됩니다. 목표값보다 먼저 알 수 없는 값이라면 "
-        "--drop으로 제외하세요. 그대로 두면 포함한 점수와 제외한 점수를 모두 계산합니다.",
+        message=f"{names} may give the target away: alone, with one other column, or as its grade. "
+        "Leave out with --drop what is not known before the target is. Otherwise fit scores with "
+        "and without it.",
+        korean=f"{names} 열은 단독으로, 다른 한 열과 함께, 또는 등급의 형태로 목표값을 드러낼 수 있습니다. "
+        "목표값보다 먼저 알 수 없는 값이라면 --drop으로 제외하세요. 그대로 두면 포함한 점수와 제외한 "
+        "점수를 모두 계산합니다.",
     )
