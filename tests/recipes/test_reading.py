@@ -231,11 +231,31 @@ def test_fractions_where_every_recipe_has_a_balance(read):
     lines = "recipe,code,amount\nA,oil,.1\nA,water,?\nB,oil,.2\nB,salt,.01\nB,water,?\n"
     lines += "C,salt,.025\nC,water,?\n"
     assert amounts(read(TABLE, lines.replace("?", "to 1"))) == CLEAN
+    for balance in ("q.s.", "to 100", "to 100%"):
+        with pytest.raises(InputError, match="out of 1 or of 100"):
+            read(TABLE, lines.replace("?", balance))
+    dilute = read(TABLE, lines.replace("?", "99.9", 1).replace("?", "to 100"))
+    assert amounts(dilute)[2] == {"salt": 0.025, "water": 99.975}
+
+
+def test_a_slip_among_fractions_costs_one_recipe(read):
+    rows = "".join(f"{5 if y == 0 else y / 100},to 1,{y}\n" for y in range(20))
+    recipes = read("oil,water,y\n" + rows, None, mixture=["oil", "water"])
+    assert amounts(recipes) == [{"oil": y, "water": 100 - y} for y in range(1, 20)]
+
+
+@pytest.mark.parametrize("trained", [1, 100])
+def test_new_amounts_beside_a_balance_are_never_off_by_a_hundred(read, tmp_path, trained):
+    new = {"mixture": ["oil", "water"], "predicting": True, "total": trained, "wanted": []}
+    expected = [{"oil": 0.5, "water": 99.5}]
+    assert amounts(read("oil,water\n0.5%,q.s.\n", None, **new)) == expected
+    assert amounts(read(None, "id,code,amount\nA,oil,0.5%\nA,water,q.s.\n", **new)) == expected
+    book = tmp_path / "new.xlsx"
+    pd.DataFrame({"oil": [0.005], "water": "to 100"}).to_excel(book, index=False)
     with pytest.raises(InputError, match="out of 1 or of 100"):
-        read(TABLE, lines.replace("?", "q.s."))
-    dilute = read(TABLE, lines.replace("?", "to 100"))
-    assert amounts(dilute)[0] == {"oil": 0.1, "water": 99.9}
-    assert "recipe-dilute" in findings(dilute)
+        read_recipes(book, None, reading=Reading(), **new)
+    pd.DataFrame({"oil": [0.005], "water": "to 1"}).to_excel(book, index=False)
+    assert amounts(read_recipes(book, None, reading=Reading(), **new)) == expected
 
 
 def test_a_balance_hides_no_lost_line(read):

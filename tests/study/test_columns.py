@@ -213,3 +213,26 @@ def test_a_merged_family_uses_its_values_only_if_they_are_not_left_out(options):
     run = fit(frame, by="kind,both=p+q", **options)
     assert ("kind" in run.parts["both"].features) == (not options)
     assert run.predict(frame).prediction.notna().all()
+
+
+@pytest.mark.parametrize(
+    ("customers", "options"),
+    [
+        ([f"Hanbit {row}" for row in range(120)], {}),
+        ([f"Hanbit {row % 20}" for row in range(120)], {"group": "customer"}),
+        (["HANBIT", *["Hanbit", "Other"] * 59, "Other"], {}),
+        (["Hanbit", *np.arange(119) % 7], {}),
+    ],
+    ids=["identifier", "group", "misspelt", "among numbers"],
+)
+def test_no_value_of_a_dropped_column_is_in_the_run_folder(tmp_path, customers, options):
+    frame = FRAME.assign(customer=customers, lot=[f"LOT_{row}" for row in range(120)])
+
+    def holding(word, **more):
+        fit(frame, out=tmp_path, folds=2, **options | more)
+        files = ("report.html", "result.json", "predictions.csv")
+        return [name for name in files if word in (tmp_path / name).read_text("utf-8")]
+
+    assert holding("Hanbit")
+    assert holding("Hanbit", drop="cust*") == []
+    assert "LOT_7" in (tmp_path / "report.html").read_text("utf-8")

@@ -16,7 +16,7 @@ from tabgauge.core.schema import Schema, days, kind_of
 from tabgauge.study.families import BLANK, families_of, route_families
 from tabgauge.study.options import Study
 from tabgauge.study.overlaps import copy_findings, group_findings
-from tabgauge.study.roles import Named, Role, assign_roles, offered_columns
+from tabgauge.study.roles import Named, Role, assign_roles, dropped_columns, offered_columns
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
 from tabgauge.study.shares import WHOLE, Share, check_time_folds, share_of
 from tabgauge.tables import Kinds, Reading, respelled, unified
@@ -65,7 +65,8 @@ def prepare(study: Study) -> Prepared:
     if study.table is None:
         raise InputError("Give a table, or a study file that names one.")
     rows = read_rows(study, study.table, study.recipes, _label_kinds(study))
-    rows = replace(rows, table=unified(rows.table))
+    dropped = dropped_columns(study, list(rows.frame.columns))
+    rows = replace(rows, table=unified(rows.table, dropped))
     named = Named.of(study, rows.frame)
     rows = usable(rows, named)
     _check_target(study, rows.frame[named.target])
@@ -117,6 +118,9 @@ def prepare(study: Study) -> Prepared:
     for share in shares.values():
         check_time_folds(study, share, named)
     labelling = ("identifier", "group", "time", "by", "batch")
+    # Models, recipes and batches are known by the values of these.
+    hidden = dropped - {named.target, named.by, rows.recipe_id, named.batch}
+    labels = [name for name, role in roles.items() if role in labelling and name not in hidden]
     return Prepared(
         rows.table.name,
         rows.table.settled,
@@ -124,10 +128,10 @@ def prepare(study: Study) -> Prepared:
         roles,
         kinds,
         rows.frame.isna().sum().to_dict(),
-        _spans(rows.frame),
+        {name: span for name, span in _spans(rows.frame).items() if name not in hidden},
         schema,
         inputs,
-        frame.filter([name for name, role in roles.items() if role in labelling]),
+        frame.filter(labels),
         np.concatenate([source.table.lines for source in sources]),
         rows.recipe_id,
         routes,

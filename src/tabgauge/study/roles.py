@@ -74,6 +74,12 @@ def offered_columns(study: Study, columns: list[str]) -> set[str]:
     return set(chosen) - set(expand_columns(study.drop, columns, "--drop"))
 
 
+def dropped_columns(study: Study, columns: list[str]) -> set[str]:
+    """Those that --drop names and --keep does not. Their values are shown nowhere."""
+    kept = expand_columns(study.keep, columns, "--keep")
+    return set(expand_columns(study.drop, columns, "--drop")).difference(kept)
+
+
 def assign_roles(
     study: Study, named: Named, frame: pd.DataFrame, recipe_id: str | None
 ) -> tuple[dict[str, Role], list[Finding]]:
@@ -81,6 +87,7 @@ def assign_roles(
     columns = list(frame.columns)
     offered = offered_columns(study, columns)
     kept = set(expand_columns(study.keep, columns, "--keep"))
+    dropped = dropped_columns(study, columns)
     duties: dict[str | None, Role] = {
         recipe_id: "identifier",
         named.batch: "batch",
@@ -109,7 +116,7 @@ def assign_roles(
             return "input"
         if name in duties:
             return duties[name]
-        if is_identifier(column):
+        if name not in dropped and is_identifier(column):
             return "identifier"
         if name not in offered:
             return "dropped"

@@ -57,7 +57,9 @@ def read_rows(
     reading, wanted = reading_of(study), [study.target]
     trained, total = (like.table.settled, like.total) if like else (None, None)
     if not study.has_recipes:
-        table = read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+        table = read_table(
+            source, reading, wanted=wanted, kinds=kinds, trained=trained, unquoted=study.drop
+        )
         return Rows(_scaled(table, like))
     read = recipes.read_recipes(
         source,
@@ -70,6 +72,7 @@ def read_rows(
         trained=trained,
         total=total,
         known=like.amounts.names if like and like.amounts else (),
+        unquoted=study.drop,
     )
     table = _scaled(read.table, like)
     return Rows(table, read.amounts, read.id_column, None, read.total, read.without_row)

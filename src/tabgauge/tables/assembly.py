@@ -13,7 +13,7 @@ from tabgauge.tables.cells import Cells, as_text, flags
 from tabgauge.tables.columns import Column, as_given, read_column
 from tabgauge.tables.dates import Dates, times_of_day
 from tabgauge.tables.gaps import blank_codes, blank_found_codes
-from tabgauge.tables.names import final_names, match_columns, quoted
+from tabgauge.tables.names import expand_columns, final_names, match_columns, quoted
 from tabgauge.tables.notes import CellNotes, finding
 from tabgauge.tables.numbers import Numbers, sole
 from tabgauge.tables.settling import column_decimal, date_orders, time_partners
@@ -52,7 +52,7 @@ class _Assembly:
     def __init__(self, cells: Cells, request: Request) -> None:
         self.cells, self.request = cells, request
         self.names: list[str] = cells.data.column_names
-        self.notes = CellNotes(cells.lines)
+        self.notes = CellNotes(cells.lines, set(expand_columns(request.unquoted, self.names, None)))
         self.findings: list[Finding] = list(cells.findings)
         self.codes, self.exempt = request.gap_values()
         # Numbers go straight into one block, of which only the rows in use take up memory.

@@ -68,8 +68,13 @@ def resolve_column(name: str, columns: Sequence[str], option: str) -> str:
     raise InputError(f"{option} names {name!r}, but the table has no such column. {hint}")
 
 
-def expand_columns(patterns: Sequence[str], columns: Sequence[str], option: str) -> list[str]:
-    """The columns meant by names, comma-separated lists and wildcards, each once."""
+def expand_columns(
+    patterns: Sequence[str], columns: Sequence[str], option: str | None
+) -> list[str]:
+    """The columns meant by names, comma-separated lists and wildcards, each once.
+
+    What fits no column is an error of the `option`; without one, it is passed over.
+    """
     known = {folded(column) for column in columns}
     most_pieces = 1 + max((column.count(",") for column in columns), default=0)
     chosen: list[str] = []
@@ -82,12 +87,14 @@ def expand_columns(patterns: Sequence[str], columns: Sequence[str], option: str)
             item, pieces = ",".join(pieces[:size]).strip(), pieces[size:]
             if folded(item) not in known and ("*" in item or "?" in item):
                 chosen += _fitting(item, columns, option)
-            elif item:
+            elif item and option:
                 chosen.append(resolve_column(item, columns, option))
+            elif item:
+                chosen += match_columns([item], columns).values()
     return list(dict.fromkeys(chosen))
 
 
-def _fitting(wildcard: str, columns: Sequence[str], option: str) -> list[str]:
+def _fitting(wildcard: str, columns: Sequence[str], option: str | None) -> list[str]:
     # Brackets hold units far more often than character classes, so they are tried as text first.
     literal = wildcard.replace("[", "[[]")
     found = (
@@ -95,7 +102,7 @@ def _fitting(wildcard: str, columns: Sequence[str], option: str) -> list[str]:
         or [column for column in columns if fnmatch.fnmatchcase(folded(column), folded(literal))]
         or [column for column in columns if fnmatch.fnmatchcase(column, wildcard)]
     )
-    if not found:
+    if option and not found:
         raise InputError(
             f"{option} {wildcard!r} matches no column. The columns are {quoted(columns, 12)}."
         )

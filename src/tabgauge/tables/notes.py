@@ -1,7 +1,7 @@
 """What the reader tells the user, in both languages."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -128,8 +128,8 @@ def _level(code: str) -> Literal["note", "warning"]:
 class CellNotes:
     """Remarks on cells, gathered into one finding per code however many columns they concern."""
 
-    def __init__(self, lines: np.ndarray) -> None:
-        self.lines = lines
+    def __init__(self, lines: np.ndarray, unquoted: Collection[str]) -> None:
+        self.lines, self.unquoted = lines, unquoted
         self._details: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
 
     def add(self, code: str, column: str, rows: np.ndarray, cells: pa.Array) -> None:
@@ -137,6 +137,7 @@ class CellNotes:
             return
         first = np.flatnonzero(rows)[:3]
         examples = quoted(dict.fromkeys(cells.take(first).to_pylist()))
+        examples = "..." if column in self.unquoted else examples
         where = listing(self.lines[first].tolist()) + (", ..." if count > len(first) else "")
         plural = "s" if count > 1 else ""
         self._details[code][column] = (

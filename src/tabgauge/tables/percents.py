@@ -17,8 +17,7 @@ def rescaled(table: Table, trained: Reading, known: Callable[[str], np.ndarray])
     """
     own = table.settled
     factors = {name: 0.01 for name in own.percents if name not in trained.percents}
-    is_workbook = own.header_row is not None and own.delimiter is None
-    if is_workbook:
+    if own.is_of_workbook:
         factors |= {name: 100.0 for name in trained.percents if name not in own.percents}
     factors = {
         name: factor

@@ -30,14 +30,16 @@ def read_table(
     wanted: Sequence[str] = (),
     kinds: Kinds | None = None,
     trained: Reading | None = None,
+    unquoted: Sequence[str] = (),
 ) -> Table:
     """Read a local file ("book.xlsx#sheet" names a sheet), a frame or an array.
 
     `wanted` names help to find the sheet and the header. Columns in `kinds` are read as that kind
     and get that spelling. `trained` is the training table's `settled`: it decides what this table
-    leaves open, and columns that are not in `kinds` are then passed on unread.
+    leaves open, and columns that are not in `kinds` are then passed on unread. No finding
+    quotes a value of the `unquoted` columns.
     """
-    request = Request(reading, tuple(wanted or kinds or ()), kinds or {}, trained)
+    request = Request(reading, tuple(wanted or kinds or ()), kinds or {}, trained, tuple(unquoted))
     if isinstance(source, np.ndarray):
         source = frames.as_pandas(source)
     if isinstance(source, pd.DataFrame) and (table := frames.clean_table(source, request)):

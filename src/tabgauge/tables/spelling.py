@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
@@ -20,7 +20,7 @@ _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,3})?")
 _CLOCK = re.compile(r"0?([0-9]{1,2}:[0-5][0-9])(:00)?")
 
 
-def unified(table: Table) -> Table:
+def unified(table: Table, unquoted: Collection[str] = ()) -> Table:
     """The training table with rare spellings of a category replaced by its usual one."""
     frame, merged, kept = table.frame.copy(deep=False), {}, {}
     for name in frame.columns[[dtype.kind not in "fM" for dtype in frame.dtypes]]:
@@ -36,7 +36,7 @@ def unified(table: Table) -> Table:
         else:
             kept[name] = usual
     findings = [
-        finding(code, list(columns), pairs=_pairs(columns.values()))
+        finding(code, list(columns), pairs=_pairs(columns, unquoted))
         for code, columns in (("spellings-merged", merged), ("similar-categories", kept))
         if columns
     ]
@@ -95,6 +95,6 @@ def _key(value: str) -> str:
     return value if any(map(str.isdigit, text)) else text.casefold().removesuffix(".")
 
 
-def _pairs(columns: Iterable[dict[str, str]]) -> str:
-    pairs = [pair for usual in columns for pair in usual.items()]
-    return "; ".join(map(quoted, pairs[:3])) + ("; ..." if len(pairs) > 3 else "")
+def _pairs(columns: dict[str, dict[str, str]], unquoted: Collection[str]) -> str:
+    pairs = [pair for name in columns if name not in unquoted for pair in columns[name].items()]
+    return "; ".join(map(quoted, pairs[:3])) + ("; ..." if len(pairs) > 3 else "") or "..."

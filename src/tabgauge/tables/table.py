@@ -72,6 +72,11 @@ class Reading:
         if self.header_row is not None and self.header_row < 1:
             raise InputError(f"--header-row counts from 1, so it cannot be {self.header_row}.")
 
+    @property
+    def is_of_workbook(self) -> bool:
+        """Of a settled reading: whether a cell that shows 5% may have been read as 0.05."""
+        return self.header_row is not None and self.delimiter is None
+
 
 @dataclass(frozen=True)
 class Request:
@@ -81,6 +86,8 @@ class Request:
     wanted: tuple[str, ...]
     kinds: Kinds
     trained: Reading | None
+    unquoted: tuple[str, ...] = ()
+    """Names and wildcards of the columns whose values no finding may quote."""
 
     def categories(self) -> list[str]:
         """The columns that a trained model reads as categories."""

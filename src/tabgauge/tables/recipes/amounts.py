@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from tabgauge.tables import parse_numbers
 
 TOLERANCE = 0.01
 TOTALS = (100.0, 1.0)
+MOST_SLIPS = 0.1
 _QS = r"q\.?\s*s\.?(?:\s*p\.?)?"
 BALANCE = re.compile(
     rf"(?:{_QS}|bal\.?|balance|rest|remainder|잔량|잔부|나머지|적량)"
@@ -30,6 +31,7 @@ class Cells:
     is_unreadable: Bools
     named_total: float | None = None
     """What a balance that is written as `to 100` or `to 1` says of the total."""
+    has_percent_signs: bool = False
 
     @classmethod
     def of(cls, column: pd.Series, decimal: str | None) -> "Cells":
@@ -42,9 +44,9 @@ class Cells:
         is_empty = (text.isna() | text.isin(["", "-", "–"])).to_numpy()
         is_unreadable = ~np.isfinite(value) & ~is_balance & ~is_empty
         named = (t for t in TOTALS if text[is_balance].str.contains(f"{t:g}").any())
-        return cls(
-            np.nan_to_num(value, posinf=0, neginf=0), is_balance, is_unreadable, next(named, None)
-        )
+        signs = bool(text[~is_balance].str.endswith("%").any())
+        value = np.nan_to_num(value, posinf=0, neginf=0)
+        return cls(value, is_balance, is_unreadable, next(named, None), signs)
 
     @classmethod
     def join(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -53,10 +55,16 @@ class Cells:
             np.concatenate([part.is_balance for part in parts]),
             np.concatenate([part.is_unreadable for part in parts]),
             max(part.named_total or 0 for part in parts) or None,
+            any(part.has_percent_signs for part in parts),
         )
 
     def take(self, at: Ints | Bools) -> "Cells":
-        return Cells(self.value[at], self.is_balance[at], self.is_unreadable[at], self.named_total)
+        return replace(
+            self,
+            value=self.value[at],
+            is_balance=self.is_balance[at],
+            is_unreadable=self.is_unreadable[at],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +96,7 @@ def to_shares(
 
     value = np.maximum(cells.value, 0.0)
     given, balances = per_recipe(value), per_recipe(cells.is_balance)
-    shown = _total(given, balances > 0)
+    shown = _total(given, balances > 0) or (TOTALS[0] if cells.has_percent_signs else None)
     total = shown or cells.named_total or usual_total or TOTALS[0]
     rest = np.maximum(total - given, 0.0) / np.maximum(balances, 1)
     value = np.where(cells.is_balance, rest[recipe], value)
@@ -115,5 +123,7 @@ def to_shares(
 def _total(given: Floats, has_balance: Bools) -> float | None:
     """The total that most recipes have. A recipe with a balance fits any total above its sum."""
     votes = [is_near(given[~has_balance], total).sum() for total in TOTALS]
-    votes[0] += (given[has_balance] > 1 + TOLERANCE).sum()
+    above_one = (given[has_balance] > 1 + TOLERANCE).sum()
+    # Among fractions, a slip such as 5 for 5% must not turn every other recipe into water.
+    votes[0] += above_one * (above_one > MOST_SLIPS * has_balance.sum())
     return TOTALS[int(np.argmax(votes))] if max(votes) else None

@@ -41,6 +41,7 @@ class Lines:
     findings: tuple[Finding, ...]
     nameless: tuple[str, ...]
     """The recipes that have an amount with no ingredient beside it."""
+    is_workbook: bool
 
 
 def read_lines(
@@ -114,6 +115,7 @@ def read_lines(
         len(frame),
         tuple(found),
         nameless,
+        first.settled.is_of_workbook,
     )
 
 

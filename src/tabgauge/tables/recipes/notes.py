@@ -98,17 +98,6 @@ def fractions() -> Finding:
     )
 
 
-def dilute() -> Finding:
-    return Finding(
-        code="recipe-dilute",
-        level="warning",
-        message="Beside the balance, no recipe has more than 1 of 100. If the amounts are "
-        "fractions, as in cells formatted as percentages, write the balance as 'to 1'.",
-        korean="모든 처방에서 잔량을 뺀 함량의 합이 100 중 1 이하입니다. 백분율 서식의 셀처럼 함량이 "
-        "소수 비율이라면 잔량을 'to 1'로 적으세요.",
-    )
-
-
 def columns_chosen(id_: str, code: str, amount: str, rivals: Sequence[str]) -> Finding:
     return Finding(
         code="recipe-columns-chosen",

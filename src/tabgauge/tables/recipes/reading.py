@@ -66,6 +66,7 @@ def read_recipes(
     predicting: bool = False,
     total: float | None = None,
     known: Sequence[str] = (),
+    unquoted: Sequence[str] = (),
 ) -> Recipes:
     """The rows of `source` with their amounts, from `lines` or from the `mixture` columns.
 
@@ -76,24 +77,25 @@ def read_recipes(
     if lines is not None and mixture and not predicting:
         raise InputError("--recipes and --mixture both give the amounts. Use one of them.")
     known = mixture if predicting else known
+    read = partial(_read, reading, kinds or {}, trained, unquoted)
     if lines is None:
         # Codes may look like numbers, and only their being wanted tells them from a row of data.
         sought = [*(wanted or kinds or ()), *mixture] if predicting else wanted
-        read = partial(_read, source, reading, sought, kinds or {}, trained)
-        joined = _from_columns(read, mixture, predicting)
+        joined = _from_columns(partial(read, source, sought), mixture, predicting)
+        is_workbook = joined.table.settled.is_of_workbook
     else:
         not_roles = wanted if predicting else wanted[:1]
         long = read_lines(lines, roles, reading, not_roles, known, predicting)
-        if source is None:
-            read = partial(_read, long.source, reading, [long.roles.code], kinds or {}, trained)
-        else:
-            read = partial(_read, source, reading, wanted, kinds or {}, trained)
-        joined = _from_lines(read, long, [*wanted, *(kinds or ())])
+        rows = (long.source, [long.roles.code]) if source is None else (source, wanted)
+        joined = _from_lines(partial(read, *rows), long, [*wanted, *(kinds or ())])
+        is_workbook = long.is_workbook
 
     columns = list(kinds or ()) if predicting and mixture else list(joined.table.frame)
     code, codes = _number_codes(joined.codes, columns, known)
     shape = (joined.recipe_of_row.max(initial=-1) + 1, len(codes))
     shares = to_shares(joined.recipe, code, joined.cells, shape, total)
+    if not shares.is_total_shown and joined.cells.is_balance.any() and joined.cells.value.any():
+        _check_total(joined.cells, shares.total, total, is_workbook)
     at = joined.recipe_of_row
     empty = (shares.sums[at] == 0) & ~shares.faults["negative"][at]
     faults = {cause: found[at] & ~empty for cause, found in shares.faults.items()}
@@ -104,33 +106,35 @@ def read_recipes(
         warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
         table = _with(joined.table, notes.without_row(joined.without_row, len(at)))
         return Recipes(table, amounts, joined.id_column, warnings, shares.total, ())
-    if total is None and not shares.is_total_shown and joined.cells.is_balance.any():
-        joined = replace(joined, table=_with(joined.table, _doubts_of_total(joined.cells)))
     return _without_faults(joined, shares, amounts, faults)
 
 
-def _doubts_of_total(cells: Cells) -> list[Finding]:
-    if cells.named_total is None:
-        raise InputError(
-            "Every recipe has a balance, and its other amounts total 1 or less, so they may be "
-            "out of 1 or of 100. Write a balance as 'to 1' if they are fractions, as in cells "
-            "formatted as percentages, or else as 'to 100'."
-        )
-    return [notes.dilute()] if cells.named_total > 1 else []
+def _check_total(cells: Cells, total: float, trained: float | None, is_workbook: bool) -> None:
+    """For amounts that fit 1 as well as 100. `to 100` stands beside cells that show 5%, too."""
+    if cells.named_total == 1 or (total == trained and (total == 1 or not is_workbook)):
+        return
+    raise InputError(
+        "Beside their balance, the recipes' amounts total 1 or less, so they may be out of 1 or of "
+        "100. If they are fractions, as in cells formatted as percentages, write the balances as "
+        "'to 1'. If they are out of 100, write one recipe's balance as a number, such as 99.5."
+    )
 
 
 def _read(
-    source: Source | None,
     reading: Reading,
-    wanted: Sequence[str],
     kinds: Kinds,
     trained: Reading | None,
+    unquoted: Sequence[str],
+    source: Source | None,
+    wanted: Sequence[str],
     as_text: Sequence[str],
 ) -> Table:
     if source is None:
         raise InputError("There is nothing to read. Give a table, or lines with --recipes.")
     kinds = {**kinds, **dict.fromkeys(as_text, "category")}
-    return read_table(source, reading, wanted=wanted, kinds=kinds, trained=trained)
+    return read_table(
+        source, reading, wanted=wanted, kinds=kinds, trained=trained, unquoted=unquoted
+    )
 
 
 def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) -> _Joined:
@@ -144,7 +148,7 @@ def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) ->
             )
     elif len(names := expand_columns(mixture, list(table.frame), "--mixture")) < 2:
         raise InputError(f"--mixture needs at least two columns, not {quoted(names)}.")
-    decimal = table.settled.decimal
+    decimal, percents = table.settled.decimal, table.settled.percents
     # A gap in a numeric column may have been a `q.s.`
     noted = {name for finding in table.findings for name in finding.columns}
     if doubtful := [name for name in names if name in noted]:
@@ -152,6 +156,7 @@ def _from_columns(read: ReadAsText, mixture: Sequence[str], predicting: bool) ->
     rows, parts = [], []
     for name in names:
         cells = Cells.of(table.frame[name], decimal)
+        cells = replace(cells, has_percent_signs=cells.has_percent_signs or name in percents)
         is_filled = (cells.value != 0) | cells.is_balance | cells.is_unreadable
         # An empty column stays an ingredient, or its amounts in new rows would go unread.
         is_filled[:1] = True
