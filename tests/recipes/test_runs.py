@@ -92,6 +92,14 @@ def test_the_top_study_is_scored_on_the_rows_of_the_run(viscosity):
     assert root.recipes == 120 == top.tree[root.left].recipes + top.tree[root.right].recipes
 
 
+def test_the_top_study_counts_actual_minus_predicted():
+    table = WIDE.fillna(0).head(60).assign(y=np.arange(60) % 7 / 10)
+    run = fit(table, mixture=list(WIDE), test=table.head(20).assign(y=50.0 + np.arange(20)))
+    top = run.parts["all"].recipes.top
+    for score in top.scores:
+        assert sum(np.array(score.histogram)[np.array(top.edges[:-1]) > 0]) == 20
+
+
 @pytest.mark.parametrize(
     ("code", "sign"), [("Carbomer", 1), ("guar gum", 1), ("Sodium chloride", -1)]
 )

@@ -131,13 +131,28 @@ def test_networks_show_raw_beside_calibrated_intervals(everything):
 def test_top_n_errors_have_the_sign_of_all_other_errors(recipes):
     part = recipes.parts["all"]
     top = part.recipes.top
-    too_high = (0,) * (len(top.edges) - 2) + (7,)
+    too_high = (7,) + (0,) * (len(top.edges) - 2)
     top = replace(top, scores=tuple(replace(score, histogram=too_high) for score in top.scores))
     view = top_blocks(subject(recipes.result), top, log=True)[2].views[0]
     line = view.chart["data"][0]
     assert view.table.head[0] == "Actual − predicted, in logs"
     assert line["x"][line["y"].index(7)] < 0
     assert view.table.rows[0][1] == "7"
+
+
+def test_weighted_grades_are_set_against_the_weighted_most_common_grade():
+    frame = plant()
+    is_high = frame.y >= 25
+    run = fit(frame.assign(w=1 + 19.0 * is_high), weight="w", grades=[25], folds=2)
+    held, weight = run.predictions, 1 + 19 * is_high
+    right = np.average(held.grade == held.actual_grade, weights=weight)
+    assert run.parts["all"].metrics["accuracy"] == pytest.approx(right)
+    assert (
+        run.parts["all"].metrics["coverage"] == held.actual.between(held.lower, held.upper).mean()
+    )
+    said = " ".join(verdict(subject(run.result)).quality.lines)
+    assert f"most common one gets {np.average(is_high, weights=weight):.0%}" in said
+    assert "weigh each row by w." in said
 
 
 def test_the_study_that_is_shown_is_the_one_that_ran(families):

@@ -83,3 +83,11 @@ def test_cells_that_cannot_be_read_are_not_passed_over_in_silence():
     model = Regressor(models=["ridge"]).fit(X, Y)
     with pytest.warns(UserWarning, match="values of heat could not be read"):
         model.predict(X.assign(heat="hot"))
+
+
+def test_one_quantile_needs_no_list():
+    model = Regressor("quick", models=["ridge"]).fit(X, Y)
+    assert np.array_equal(model.predict_quantiles(X, 0.9), model.predict_quantiles(X)[:, 2:])
+    for wrong in ([], "0.9", None):
+        with pytest.raises(ValueError, match="quantiles is a number or a list"):
+            model.predict_quantiles(X, wrong)

@@ -1,6 +1,7 @@
 import errno
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,10 @@ from samples import fit, plant
 
 import tabgauge
 from tabgauge import InputError
+from tabgauge.core.learner import Learner
+from tabgauge.core.stored import find_all
 from tabgauge.study import folder
+from tabgauge.study.run import Outcome
 
 FRAME = plant().assign(lot=[f"{row:05}" for row in range(120)])
 
@@ -40,7 +44,59 @@ def test_a_run_opens_whole_and_holds_no_pickle(old, tmp_path):
     pd.testing.assert_frame_equal(loaded.predictions, old.predictions)
     assert sorted(contents(tmp_path / "품질 모델")) == sorted(folder.FILES)
     with np.load(tmp_path / "품질 모델" / "model.npz", allow_pickle=False) as arrays:
-        assert all(arrays[name].dtype != object for name in arrays)
+        names = set(arrays) - {folder.EXACT_PREDICTIONS}
+        assert all(arrays[name].dtype != object for name in names)
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_files_for_people_may_be_saved_from_excel_or_deleted(tmp_path, is_deleted):
+    days = pd.date_range("2024-01-01", periods=120)
+    frame = FRAME.assign(lot=[f"=로트{row}" for row in range(120)], day=days, no=range(120))
+    run = fit(frame, time="day", folds=2, out=tmp_path)
+    rounded = pd.read_csv(tmp_path / "predictions.csv").round(1)[::-1].assign(메모="확인")
+    rounded.to_csv(tmp_path / "predictions.csv", index=False, encoding="cp949", sep=";")
+    for name in ("predictions.csv", "report.html", "study.toml") * is_deleted:
+        (tmp_path / name).unlink()
+    loaded = tabgauge.load(tmp_path)
+    assert {"lot", "day"} < set(loaded.predictions)
+    pd.testing.assert_frame_equal(loaded.predictions, run.predictions)
+    assert loaded.predict(frame).equals(run.predict(frame))
+
+
+def test_a_file_that_excel_holds_open_is_named_and_loses_no_run(old, new, tmp_path, monkeypatch):
+    old.save(tmp_path)
+    move = Path.replace
+
+    def locked(source, target):
+        if target == tmp_path / "predictions.csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return move(source, target)
+
+    monkeypatch.setattr(Path, "replace", locked)
+    with pytest.raises(InputError, match=r"predictions\.csv could not be replaced\. Close it"):
+        new.save(tmp_path)
+    assert is_same(tabgauge.load(tmp_path), new)
+
+
+def test_a_saved_model_names_no_training_setting(old):
+    assert not list(find_all(old.predictor, Learner))
+    assert any(candidate.settings for candidate in old.parts["all"].candidates.values())
+
+
+def test_a_run_is_saved_again_under_the_current_format(old, tmp_path, monkeypatch):
+    old.save(tmp_path / "first")
+    monkeypatch.setattr(folder, "FORMAT", 7)
+    tabgauge.load(tmp_path / "first").save(tmp_path / "second")
+    assert tabgauge.load(tmp_path / "second").result.format == 7
+
+
+def test_a_score_that_overflowed_does_not_lose_the_run(old, tmp_path):
+    part = old.parts["all"]
+    part = replace(part, baseline=replace(part.baseline, rmse=np.inf))
+    result = replace(old.result, parts={"all": part})
+    folder.save_run(Outcome(result, old.predictor, old.predictions), "", tmp_path)
+    json.loads((tmp_path / "result.json").read_bytes(), parse_constant=pytest.fail)
+    assert tabgauge.load(tmp_path).result == result
 
 
 def test_infinite_bounds_survive(tmp_path):
@@ -109,12 +165,12 @@ def test_a_full_disk_damages_no_earlier_run(old, new, tmp_path, monkeypatch):
 @pytest.mark.parametrize("moved", range(len(folder.FILES)))
 def test_a_kill_while_moving_files_in_leaves_one_whole_run(old, new, tmp_path, monkeypatch, moved):
     old.save(tmp_path)
-    replace = Path.replace
+    move = Path.replace
 
     def dies(source, target):
         if target == tmp_path / folder.FILES[moved]:
             raise KeyboardInterrupt
-        return replace(source, target)
+        return move(source, target)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", dies)
@@ -124,7 +180,7 @@ def test_a_kill_while_moving_files_in_leaves_one_whole_run(old, new, tmp_path, m
     assert is_same(tabgauge.load(tmp_path), old)
 
 
-@pytest.mark.parametrize("name", ["model.npz", "result.json", "predictions.csv"])
+@pytest.mark.parametrize("name", ["model.npz", "result.json"])
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_truncated_file_gets_one_clear_error(old, tmp_path, name, kept):
     old.save(tmp_path)

@@ -15,6 +15,8 @@ from tabgauge.steps.grades import Grading, grade_of
 @dataclass(frozen=True)
 class GradeScore:
     rows: int
+    share: float
+    """Of the rows' weight, by which the scores count too."""
     precision: float | None
     recall: float | None
     f1: float | None
@@ -30,7 +32,7 @@ class GradingScore:
     accuracy: float
     grades: tuple[GradeScore, ...]
     confusion: tuple[tuple[int, ...], ...]
-    """A row per true grade, a column per predicted grade."""
+    """Counts of rows: a row per true grade, a column per predicted grade."""
 
 
 @dataclass(frozen=True)
@@ -68,21 +70,31 @@ def describe_grades(outlooks: Outlooks, grading: Grading, context: Context) -> G
 
 
 def score_grades(scorer: Scorer, actual: Ints, predicted: Ints, count: int) -> GradingScore:
-    confusion = np.bincount(actual * count + predicted, minlength=count**2).reshape(count, count)
-    totals = (confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0))
+    confusion, weighed = (
+        np.bincount(actual * count + predicted, weight, count**2).reshape(count, count)
+        for weight in (None, scorer.rows.weight)
+    )
+    whole = float(weighed.sum())
+    totals = (confusion.sum(axis=1), weighed.diagonal(), weighed.sum(axis=1), weighed.sum(axis=0))
     grades = tuple(
-        GradeScore(true, _share(hits, given), _share(hits, true), _share(2 * hits, true + given))
-        for hits, true, given in np.transpose(totals).tolist()
+        GradeScore(
+            int(rows),
+            true / whole,
+            _share(hits, given),
+            _share(hits, true),
+            _share(2 * hits, true + given),
+        )
+        for rows, hits, true, given in np.transpose(totals).tolist()
     )
     macro_f1 = scorer.macro_f1(actual, predicted)
     return GradingScore(
         float(macro_f1[0]),
         bounds(macro_f1),
-        float(np.mean(actual == predicted)),
+        float(weighed.trace()) / whole,
         grades,
         tuple(map(tuple, confusion.tolist())),
     )
 
 
-def _share(part: int, whole: int) -> float | None:
+def _share(part: float, whole: float) -> float | None:
     return part / whole if whole else None

@@ -117,8 +117,10 @@ def _networks(model: Model) -> dict[str, NetworkModel]:
 
 def _summary(folds: list[_Fold], final: NetworkModel, weight: Floats) -> NetworkSummary:
     measured = [fold.measure() for fold in folds]
+    # Errors count by weight; intervals by row, which is how they are calibrated.
+    weights = dict.fromkeys(("squares", "nll"), weight)
     means = {
-        key: np.average(np.concatenate([each[key] for each in measured]), 0, weight)
+        key: np.average(np.concatenate([each[key] for each in measured]), 0, weights.get(key))
         for key in measured[0]
         if all(key in each for each in measured)
     }

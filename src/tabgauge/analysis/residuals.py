@@ -92,7 +92,7 @@ class Residuals:
     coverage_by_width: tuple[Coverage, ...]
     """At the run's coverage, for the narrowest, middle and widest third of the intervals."""
     folds: tuple[FoldScore, ...]
-    worst_shares: tuple[float, ...] = ()
+    worst_shares: tuple[float, ...]
     """The share of the squared error that each of the worst rows holds."""
 
 

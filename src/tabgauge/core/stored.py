@@ -24,8 +24,10 @@ class Stored:
     _classes: ClassVar[dict[str, type]] = {}
 
     def __init_subclass__(cls) -> None:
-        known = Stored._classes.setdefault(cls.__name__, cls)
-        if known.__module__ != cls.__module__ and cls.__module__.startswith("tabgauge."):
+        # A user's own class is never saved, so no file may name it.
+        if not cls.__module__.startswith("tabgauge."):
+            return
+        if Stored._classes.setdefault(cls.__name__, cls).__module__ != cls.__module__:
             raise TypeError(f"Stored classes need distinct names, but two are {cls.__name__}.")
 
 

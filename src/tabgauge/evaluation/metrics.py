@@ -21,7 +21,8 @@ ORDERED_UNITS = 20
 class Scorer:
     """Scores predictions of these rows. Entry 0 of a result is the score; the rest are resamples.
 
-    Groups are resampled whole, and alike for all predictions, so differences are paired.
+    Each row counts by its weight. Groups are resampled whole, and alike for all predictions, so
+    differences are paired.
     """
 
     rows: Dataset
@@ -39,11 +40,11 @@ class Scorer:
         draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
         return np.vstack([np.ones(count), draws])
 
-    def total(self, per_row: np.ndarray) -> Floats:
-        return self._draws @ np.bincount(self._units, per_row)
+    def total(self, per_row: np.ndarray | float) -> Floats:
+        return self._draws @ np.bincount(self._units, per_row * self.rows.weight)
 
     def mean(self, per_row: Floats) -> Floats:
-        return self.total(per_row * self.rows.weight) / self.total(self.rows.weight)
+        return self.total(per_row) / self.total(1.0)
 
     def error(self, metric: Error, predicted: Floats) -> Floats:
         actual = self.rows.target
@@ -64,7 +65,7 @@ class Scorer:
         grades = np.union1d(actual, predicted)
         hits = np.array([self.total((actual == g) & (predicted == g)) for g in grades])
         both = np.array([self.total(actual == g) + self.total(predicted == g) for g in grades])
-        return (2 * hits / np.maximum(both, 1)).sum(axis=0) / (both > 0).sum(axis=0)
+        return (2 * hits / np.where(both > 0, both, 1)).sum(axis=0) / (both > 0).sum(axis=0)
 
 
 def bounds(scores: Floats) -> tuple[float, float]:

@@ -40,7 +40,7 @@ class Grades(Stored):
     thresholds: tuple[float, ...]
     learn_cuts: bool = True
 
-    def learn(self, predicted: Floats, actual: Floats) -> Grading:
+    def learn(self, predicted: Floats, actual: Floats, weight: Floats | None = None) -> Grading:
         """The cuts with the best expected Macro-F1 on these held-out predictions.
 
         Regression shrinks toward the middle, so the user's own thresholds miss the outer grades.
@@ -48,7 +48,12 @@ class Grades(Stored):
         """
         if not self.learn_cuts or len(actual) < FEWEST_ROWS:
             return Grading(self.thresholds, self.thresholds)
-        points, chances = self._chances(predicted, actual)
+        order = np.argsort(predicted, kind="stable")
+        if weight is not None:
+            # As many rows again, in which each appears in proportion to its weight.
+            reached = np.cumsum(weight[order]) / weight.mean()
+            order = order[np.searchsorted(reached, np.arange(len(order)) + 0.5)]
+        points, chances = self._chances(predicted[order], actual[order])
         running = np.vstack([np.zeros(chances.shape[1]), np.cumsum(chances, axis=0)])
         start = np.searchsorted(points, self.thresholds)
         edges = _best_edges(running, np.r_[0, start, len(points)])[1:-1]
@@ -59,13 +64,12 @@ class Grades(Stored):
         return Grading(self.thresholds, tuple(cuts.tolist()))
 
     def _chances(self, predicted: Floats, actual: Floats) -> tuple[Floats, Floats]:
-        """Sorted predictions, and each one's chance of each grade, from its neighbours' errors."""
-        order = np.argsort(predicted, kind="stable")
-        misses = (actual - predicted)[order]
-        at = np.linspace(0, len(order) - 1, min(len(order), MOST_POINTS)).astype(int)
-        width = min(len(order) // 2, MOST_POINTS)
-        first = np.clip(at - width // 2, 0, len(order) - width)
-        points = predicted[order][at]
+        """Some of the ascending predictions, and their grades' chances, from neighbours' errors."""
+        misses = actual - predicted
+        at = np.linspace(0, len(misses) - 1, min(len(misses), MOST_POINTS)).astype(int)
+        width = min(len(misses) // 2, MOST_POINTS)
+        first = np.clip(at - width // 2, 0, len(misses) - width)
+        points = predicted[at]
         grades = grade_of(
             points[:, None] + misses[first[:, None] + np.arange(width)], self.thresholds
         )
@@ -95,7 +99,7 @@ def _best_edges(running: Floats, edges: Ints) -> Ints:
 def rare_grade_weights(train: Dataset, thresholds: Sequence[float], power: float) -> Floats:
     """At a power of 1, every grade weighs the same in all."""
     grades = grade_of(train.target, thresholds)
-    return train.weight * (len(train) / np.bincount(grades)[grades]) ** power
+    return train.weight * (train.weight.sum() / np.bincount(grades, train.weight)[grades]) ** power
 
 
 @dataclass(frozen=True)

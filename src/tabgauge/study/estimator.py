@@ -30,6 +30,15 @@ from tabgauge.tables import Kinds, Reading, read_table
 # Below this many cells, starting workers takes longer than it saves.
 FEWEST_CELLS_FOR_WORKERS = 2_500
 
+Levels = Sequence[float] | float
+
+
+def quantile_request(quantiles: Levels) -> Request:
+    levels = np.ravel(quantiles)
+    if not levels.size or levels.dtype.kind not in "iuf":
+        raise InputError(f"quantiles is a number or a list of numbers; got {quantiles!r}.")
+    return Request(0.5, tuple(levels.tolist()))
+
 
 class Regressor(RegressorMixin, BaseEstimator):
     """Takes arrays, and frames with numbers, categories, dates and gaps. It uses every column.
@@ -89,11 +98,12 @@ class Regressor(RegressorMixin, BaseEstimator):
         inputs = self._inputs(X, Request(coverage))
         return self.model_.outlook(inputs).interval(coverage)
 
-    def predict_quantiles(self, X: Any, quantiles: Sequence[float] = (0.1, 0.5, 0.9)) -> Floats:
+    def predict_quantiles(self, X: Any, quantiles: Levels = (0.1, 0.5, 0.9)) -> Floats:
         """Shape (rows, quantiles)."""
-        inputs = self._inputs(X, Request(0.5, tuple(quantiles)))
+        request = quantile_request(quantiles)
+        inputs = self._inputs(X, request)
         outlook = self.model_.outlook(inputs)
-        return np.column_stack([outlook.quantile(level) for level in quantiles])
+        return np.column_stack([outlook.quantile(level) for level in request.quantiles])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

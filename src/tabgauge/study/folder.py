@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-from pyarrow import csv
+import pyarrow as pa
+from pyarrow import parquet
 from pydantic import TypeAdapter
 
 import tabgauge.study.plan  # noqa: F401  It imports every class that a model may hold.
@@ -24,11 +24,10 @@ from tabgauge.core.findings import listing
 from tabgauge.core.paths import expanded
 from tabgauge.core.stored import dump, restore
 from tabgauge.study.checkpoints import Checkpoints
-from tabgauge.study.outputs import beside
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import FORMAT, Result
 from tabgauge.study.run import Outcome
-from tabgauge.tables import Reading, locate, match_columns, read_table, write_table
+from tabgauge.tables import locate, match_columns, write_table
 from tabgauge.tables.names import legible
 
 MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
@@ -40,7 +39,8 @@ MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
 )
 # Files are written under the first name. Renaming it to the second is what replaces a run.
 WRITING, READY, WORK = ".tabgauge-writing", ".tabgauge-ready", ".tabgauge-work"
-MEASURES = ("actual", "prediction", "lower", "upper")
+# Inside the model's zip. The CSV is never read back, since a spreadsheet that saves it alters it.
+EXACT_PREDICTIONS = "predictions.parquet"
 
 
 def default_folder(table: str, target: str) -> Path:
@@ -119,8 +119,13 @@ def removed_on_failure(folder: Path) -> Iterator[None]:
 
 def _write(outcome: Outcome, report: str, writing: Path) -> None:
     result = outcome.result
-    result = replace(result, table=legible(result.table), study=legible(result.study))
+    # A run that was loaded from an earlier format is written in this one.
+    result = replace(
+        result, format=FORMAT, table=legible(result.table), study=legible(result.study)
+    )
     dump(outcome.predictor, writing / MODEL)
+    with zipfile.ZipFile(writing / MODEL, "a") as archive:
+        archive.writestr(EXACT_PREDICTIONS, outcome.predictions.to_parquet())
     write_table(outcome.predictions, writing / PREDICTIONS)
     (writing / STUDY).write_text(result.study, "utf-8")
     (writing / REPORT).write_text(legible(report), "utf-8")
@@ -144,25 +149,10 @@ def load_run(folder: Path) -> Outcome:
     predictor = load_predictor(folder)
     with _opening(folder) as saved:
         result = _adapter().validate_python(saved)
-        predictions = _read_predictions(_file(folder, PREDICTIONS), predictor)
-        if len(predictions) != sum(part.scored_rows for part in result.parts.values()):
-            raise ValueError(f"{PREDICTIONS} lacks rows")
+        with zipfile.ZipFile(_file(folder, MODEL)) as archive:
+            exact = parquet.ParquetFile(pa.BufferReader(archive.read(EXACT_PREDICTIONS)))
+        predictions = exact.read(use_threads=False).to_pandas(use_threads=False)
         return Outcome(result, predictor, predictions)
-
-
-def _read_predictions(file: Path, predictor: Predictor) -> pd.DataFrame:
-    ours = csv.read_csv(
-        file,
-        csv.ReadOptions(use_threads=False),
-        csv.ParseOptions(newlines_in_values=True),
-        csv.ConvertOptions(column_types=dict.fromkeys(MEASURES, "double")),
-    ).to_pandas(use_threads=False)
-    names = dict(zip(ours.columns, predictor.labels, strict=False))
-    # The users' own columns go through the reader, which undoes the guard against formulas.
-    as_written = Reading("utf-8-sig", ",", ".", "ymd", header_row=1, missing=())
-    kinds = {name: predictor.labels[label] for name, label in names.items()}
-    labels = read_table(file, as_written, kinds=kinds).frame.iloc[:, : len(names)]
-    return beside(labels, ours.iloc[:, len(names) :])
 
 
 @contextlib.contextmanager
@@ -180,6 +170,8 @@ def _opening(folder: Path) -> Iterator[Any]:
         yield saved
     except InputError:
         raise
+    except PermissionError as error:
+        raise InputError(f"{error.filename} may not be read. Check its permissions.") from None
     except (
         OSError,
         ValueError,
@@ -201,11 +193,19 @@ def _file(folder: Path, name: str) -> Path:
 
 
 def _move_in(folder: Path) -> None:
-    if (folder / READY).is_dir():
-        for name in FILES:
+    if not (folder / READY).is_dir():
+        return
+    for name in FILES:
+        try:
             if (folder / READY / name).exists():
                 (folder / READY / name).replace(folder / name)
-        (folder / READY).rmdir()
+        except PermissionError:
+            # On Windows, Excel locks the file that it shows.
+            raise InputError(
+                f"{folder / name} could not be replaced. Close it in any other program, and save "
+                "or fit again."
+            ) from None
+    (folder / READY).rmdir()
 
 
 @cache

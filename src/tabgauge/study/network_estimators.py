@@ -1,7 +1,6 @@
 """Each network as a scikit-learn estimator, whose parameters are the network's settings."""
 
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -29,7 +28,7 @@ from tabgauge.models.neural.training import Examples, train_for
 from tabgauge.steps.intervals import Calibrated, Outlook, rows_needed
 from tabgauge.study.arrays import training_set
 from tabgauge.study.copies import row_hashes
-from tabgauge.study.estimator import Regressor
+from tabgauge.study.estimator import Levels, Regressor, quantile_request
 from tabgauge.study.options import Study
 from tabgauge.study.predictions import Request
 
@@ -150,15 +149,16 @@ class NetworkRegressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self._shaped(self.model_.in_range(np.stack(bounds, axis=1)))
 
     def predict_quantiles(
-        self, X: Any, quantiles: Sequence[float] = (0.1, 0.5, 0.9), raw: bool = False
+        self, X: Any, quantiles: Levels = (0.1, 0.5, 0.9), raw: bool = False
     ) -> Floats:
         """Shape (rows, quantiles)."""
+        request = quantile_request(quantiles)
         if raw:
             inputs = self._inputs(X)
-            values = self.model_.head.quantiles(self.model_.pooled(inputs), quantiles)
+            values = self.model_.head.quantiles(self.model_.pooled(inputs), request.quantiles)
         else:
-            outlooks = self._outlooks(X, Request(0.5, tuple(quantiles)))
-            values = np.array([[o.quantile(level) for o in outlooks] for level in quantiles]).T
+            outlooks = self._outlooks(X, request)
+            values = np.array([[o.quantile(q) for o in outlooks] for q in request.quantiles]).T
         return self._shaped(self.model_.in_range(values))
 
     def __sklearn_tags__(self) -> Any:

@@ -1,7 +1,9 @@
 """Every number and finding of a run. The report, the command and the server only present it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
+
+from pydantic import with_config
 
 from tabgauge.analysis.explain.results import Explanations
 from tabgauge.analysis.grading import GradeSummary
@@ -23,9 +25,9 @@ class Column:
     role: Role
     kind: str
     gaps: int
-    values: tuple[float | str, ...] = ()
+    values: tuple[float | str, ...]
     """The lowest and the highest, or some of a category's. None of a dropped column's."""
-    categories: int = 0
+    categories: int
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class Part:
     """The rise in held-out error when a column is shuffled, largest first."""
     residuals: Residuals
     explanations: Explanations
-    row_names: dict[int, RowName] = field(default_factory=dict)
+    row_names: dict[int, RowName]
     """Of the rows that `explanations` refers to."""
     selection: SelectionSummary | None
     grades: GradeSummary | None
@@ -81,14 +83,17 @@ class Part:
     networks: dict[str, NetworkSummary]
 
 
+# JSON has no infinity, and the null that would stand for it could not be loaded as a number.
+@with_config(ser_json_inf_nan="strings")
 @dataclass(frozen=True, kw_only=True)
 class Result:
     format: int = FORMAT
     version: str
     table: str
-    reading: Reading = field(default_factory=Reading)
+    reading: Reading
     target: str
     by: str | None
+    weight: str | None
     coverage: float
     lang: Literal["en", "ko"]
     study: str

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.metadata import version
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,9 @@ from tabgauge.analysis.scores import blend_of, compare_candidates, failures_of
 from tabgauge.analysis.selection import describe_selection
 from tabgauge.core.context import Context
 from tabgauge.core.findings import Finding
+from tabgauge.core.learner import Model, Wrapper
 from tabgauge.evaluation.metrics import Error
+from tabgauge.steps.blend import Blend
 from tabgauge.study.assess import Assessment, assess
 from tabgauge.study.checkpoints import Checkpoints
 from tabgauge.study.defaults import EFFORTS
@@ -30,6 +33,8 @@ from tabgauge.study.prepare import Prepared, prepare
 from tabgauge.study.result import Column, Part, Result, Split, Without
 from tabgauge.study.roles import Role
 from tabgauge.study.verdicts import dependence_finding, part_findings
+
+M = TypeVar("M", bound=Model)
 
 SAMPLE_ROWS = 300
 MOST_SENSORS_CHECKED = 20
@@ -69,6 +74,7 @@ def run_study(
         reading=prepared.reading,
         target=prepared.named.target,
         by=prepared.named.by,
+        weight=prepared.named.weight,
         coverage=study.coverage,
         lang=study.lang,
         study=study.to_toml(),
@@ -97,7 +103,7 @@ def _run_part(study: Study, prepared: Prepared, name: str, context: Context) -> 
     train = share.train.select(assessment.model.features)
     sample = train.sample(SAMPLE_ROWS, study.seed)
     model = PartModel(
-        assessment.model,
+        _without_learners(assessment.model),
         len(train),
         Familiar.of(train.inputs),
         choose_background(train, study.seed),
@@ -117,6 +123,13 @@ def _run_part(study: Study, prepared: Prepared, name: str, context: Context) -> 
     sensors = [c for c in chosen[:MOST_SENSORS_CHECKED] if prepared.schema.kinds[c] == "number"]
     findings += gap_findings(share.train, sensors, prepared.categories.iloc[share.train.rows])
     return PartOutcome(part, model, findings, _held_out_predictions(prepared, assessment))
+
+
+def _without_learners(model: M) -> M:
+    """Their settings go into the result. Saved with the model, they could never be renamed."""
+    if isinstance(model, Wrapper):
+        return replace(model, inner=_without_learners(model.inner))
+    return replace(model, settings={}) if isinstance(model, Blend) else model
 
 
 def _describe(

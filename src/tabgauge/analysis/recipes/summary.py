@@ -113,7 +113,7 @@ class TopStudy:
     most_rows: int | None
     """The cap on each model's training rows, where it applied."""
     edges: tuple[float, ...]
-    """Of prediction minus actual, or of their logs if `log`. The outer bins take what is beyond."""
+    """Of actual minus prediction, or of their logs if `log`. The outer bins take what is beyond."""
     tree: tuple[TreeNode, ...]
     """The top levels of the best tree of the first fold, root first."""
     tree_count: int

@@ -49,6 +49,7 @@ class TopFit(Stored):
 
     settings: dict[str, Setting]
     seen_actual: Floats
+    seen_weight: Floats
     seen: Floats
     unseen: Floats
     tree: Encoded | None
@@ -82,13 +83,13 @@ def top_study(
     edges = np.linspace(-reach, reach, BINS + 1)
     scores = []
     for (name, count), own in fits.items():
-        seen = np.concatenate([(fit.seen_actual, fit.seen) for fit in own], axis=1)
-        misses = np.clip(unseen[name, count] - scored.target, -reach, reach)
+        seen = np.concatenate([(fit.seen_actual, fit.seen, fit.seen_weight) for fit in own], axis=1)
+        misses = np.clip(scored.target - unseen[name, count], -reach, reach)
         scores.append(
             TopScore(
                 name,
                 count,
-                _errors(seen[0], seen[1], log),
+                _errors(seen[0], seen[1], log, seen[2]),
                 _errors(scored.target, unseen[name, count], log, scored.weight),
                 tuple(np.histogram(misses, edges)[0].tolist()),
                 tuple(fit.settings for fit in own),
@@ -128,13 +129,14 @@ def _fit(
     return TopFit(
         {key: getattr(model, key) for key in model.space},
         seen.target,
+        seen.weight,
         fitted.predict(seen.inputs),
         fitted.predict(rows.inputs.take(slice(cut, None))),
         fitted if isinstance(model, DecisionTree) and isinstance(fitted, Encoded) else None,
     )
 
 
-def _errors(actual: Floats, predicted: Floats, log: bool, weight: Floats | None = None) -> Errors:
+def _errors(actual: Floats, predicted: Floats, log: bool, weight: Floats) -> Errors:
     def root_mean_square(misses: Floats) -> float:
         return float(np.sqrt(np.average(misses**2, weights=weight)))
 

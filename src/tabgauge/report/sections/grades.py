@@ -20,6 +20,11 @@ def grades_section(subject: Subject, found: GradeSummary) -> Section:
             "training rows.",
             f" 예측값은 가운데로 쏠리므로 학습 행에서 찾은 경계({cuts})로 나눕니다.",
         )
+    if subject.result.weight:
+        lead += say(
+            " The scores are weighted, and the counts of rows are not.",
+            " 점수에는 행 가중치를 반영했고, 행 수는 그대로 셌습니다.",
+        )
     blocks: list[Block] = [
         _confusion(subject, found),
         _per_grade(subject, found),

@@ -103,13 +103,10 @@ def _errors(
 
 
 def _histograms(subject: Subject, study: TopStudy, scores: list[TopScore], log: bool) -> View:
-    # Turned round to actual − predicted, as in the section on errors.
-    say, edges = subject.say, [-edge for edge in reversed(study.edges)]
+    say, edges = subject.say, study.edges
     x = draw.compact((low + high) / 2 for low, high in pairwise(edges))
     traces = [
-        draw.line(
-            x, s.histogram[::-1], f"hsl(213,70%,{80 - 60 * (at + 1) // len(scores)}%)", width=1.8
-        )
+        draw.line(x, s.histogram, f"hsl(213,70%,{80 - 60 * (at + 1) // len(scores)}%)", width=1.8)
         | {"name": f"N={s.count}"}
         for at, s in enumerate(scores)
     ]
@@ -118,7 +115,7 @@ def _histograms(subject: Subject, study: TopStudy, scores: list[TopScore], log: 
     rows = [
         [
             say.span(*(signed(end, edges[-1]) for end in ends)),
-            *(f"{s.histogram[-1 - at]:,}" for s in scores),
+            *(f"{s.histogram[at]:,}" for s in scores),
         ]
         for at, ends in enumerate(pairwise(edges))
     ]

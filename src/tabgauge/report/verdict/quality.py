@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tabgauge.analysis.scores import Score
 from tabgauge.report.blocks import Answer, Subject, Tone
-from tabgauge.report.wording import METRICS, names, percent, relative_miss, rough, score
+from tabgauge.report.wording import METRICS, clip, names, percent, relative_miss, rough, score
 
 # Below this R², most of the variation is left unexplained.
 WEAK = 0.5
@@ -63,11 +63,15 @@ def _in_practice(subject: Subject) -> Iterator[str]:
     )
     if part.grades:
         graded = part.grades.shipped
-        right, rows = percent(graded.accuracy), [grade.rows for grade in graded.grades]
-        common = percent(max(rows) / sum(rows))
+        right, common = percent(graded.accuracy), percent(max(g.share for g in graded.grades))
         yield say(
             f"It gave {right} of them the right grade; always naming the most common one gets {common}.",
             f"등급은 {right}를 맞혔습니다. 항상 가장 흔한 등급으로 답하면 {common}입니다.",
+        )
+    if weight := clip(subject.result.weight or "", 40):
+        yield say(
+            f"These scores weigh each row by {weight}. The intervals count all rows alike.",
+            f"이 점수는 {weight} 열을 행 가중치로 반영했습니다. 예측 구간은 모든 행을 같은 비중으로 봅니다.",
         )
     for without in part.without[:1]:
         columns, other = names(without.columns, 3), _scores(subject, without.score)
