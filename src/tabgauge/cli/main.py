@@ -1,5 +1,7 @@
 """The entry point, and the exit status: 0 done, 2 the input is at fault, 1 anything else."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import NoReturn
@@ -24,6 +26,9 @@ def tabgauge() -> None:
 
 
 def main() -> None:
+    # Full collections, during the imports and at exit, would take a third of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], 1_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
