@@ -181,3 +181,23 @@ def test_rows_left_out_and_cells_not_read_are_named(cli, run, command):
     said = cli(command, run, "new.csv")[2]
     assert "no line in the output (row 4, 103)" in said
     assert "'heat': 1 cell ('hot') in row 2" in said
+
+
+def test_a_korean_run_speaks_korean_under_the_same_column_names(cli):
+    frame = plant(240)
+    fit(frame, by="night", grades=[22], lang="ko", folds=2, out="run")
+    new = frame[:100].astype({"night": str, "speed": object})
+    new.loc[0, "line"], new.loc[1, "heat"], new.loc[2, "speed"] = "west", 900, "?"
+    new.loc[3, "night"] = "dusk"
+    new.to_csv("new.csv", index=False)
+    _, _, said = cli("predict", "run", "new.csv", "--out", "out.csv")
+    assert said.startswith("100개 행을 예측했고")
+    assert all(re.search("[가-힣]", line) for line in said.splitlines())
+    predicted = pd.read_csv("out.csv")
+    assert {"prediction", "lower", "upper", "grade"} < set(predicted)
+    assert [text.split("; ")[0] for text in predicted.warnings[:4]] == [
+        "line 'west': 학습 때 없던 값",
+        "학습 범위를 크게 벗어남: heat",
+        "학습 때는 항상 값이 있었으나 비어 있음: speed",
+        "night 'dusk': 모델이 없어 여러 제품군의 예측을 합침",
+    ]

@@ -92,6 +92,19 @@ def test_the_python_interface_is_listed():
         assert f"`{parameter}`" in section("Regressor")
 
 
+def test_the_signatures_shown_are_the_real_ones():
+    for owner, title in (tabgauge, "Python"), (tabgauge.Run, "Run"):
+        rows = first_cells(section(title).partition("\n#")[0])
+        for name, text in re.findall(r"`(?:tabgauge\.)?([a-z]+)\((.*?)\)`", rows):
+            scope = {}
+            exec(f"def shown({text}): ...", scope)
+            shown = inspect.signature(scope["shown"]).parameters.values()
+            real = dict(inspect.signature(getattr(owner, name)).parameters)
+            assert [p.name for p in shown] == [n for n in real if n not in ("self", "reading")]
+            assert all(p.kind == real[p.name].kind for p in shown), name
+            assert all(p.default in (p.empty, real[p.name].default) for p in shown), name
+
+
 def test_the_study_file_shown_is_valid(tmp_path):
     file = tmp_path / "study.toml"
     file.write_text(re.search(r"```toml\n(.*?)```", section("Study files"), re.DOTALL)[1], "utf-8")

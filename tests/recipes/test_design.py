@@ -300,3 +300,32 @@ def test_goals():
     for wrong in ("9,000", "..", "1..2..3", "5..1", "nan", "thick", None, "1...5"):
         with pytest.raises(InputError):
             Goal.of(wrong)
+
+
+@pytest.fixture(scope="module")
+def korean():
+    """With grades, a family and a True or False setting."""
+    table = pd.read_csv(FOLDER / "lotions.csv").drop(columns="turbidity")
+    table["cooled"] = np.arange(len(table)) % 2 == 0
+    options = {"by": "mixer", "grades": [3000, 12000], "cuts": "fixed", "folds": 2, "lang": "ko"}
+    return fit(table, "viscosity", recipes=FOLDER / "lines.csv", **options)
+
+
+def test_proposals_have_grades_and_settings_are_spelled_as_in_a_file(korean):
+    rules = {"settings": {"mixer": "ROTOR", "cooled": 1}}
+    proposals = tabgauge.design(korean, 7000, count=1, rules=rules, lang="en")
+    (row,) = proposals.table.itertuples()
+    assert (row.mixer, row.cooled, row.grade) == ("rotor", "True", 1)
+    again = korean.predict(proposals.table, recipes=proposals.lines).filter(like="grade")
+    assert proposals.table[again.columns].to_numpy() == pytest.approx(again.to_numpy())
+    assert ", grade 1)" in repr(proposals)
+
+
+def test_a_korean_run_proposes_in_korean(korean, tmp_path):
+    rules = {"settings": {"mixer": "rotor"}}
+    proposals = tabgauge.design(korean, 1e8, count=1, rules=rules, out=tmp_path / "new.csv")
+    text = repr(proposals)
+    assert ", 2등급, 목표에 맞지 않음)" in text and "가장 가까운 기존 처방: L" in text
+    assert "참고: 1개 중 1개는 'viscosity' 목표(1e+08)에 맞지 않습니다." in text
+    assert text.endswith(f"공정 조건과 예측값: {tmp_path / 'new_predictions.csv'}")
+    assert {"recipe", "prediction", "meets_goal", "warnings"} < set(proposals.table)

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from samples import fit
+from samples import fit, plant
 
 from tabgauge.server.bodies import MOST_BYTES, MOST_EXPLAINED_ROWS
 
@@ -78,7 +78,6 @@ def test_what_is_unfamiliar_is_answered_with_a_warning(graded, lots):
     ("change", "message"),
     [
         ({"base": "fast"}, "rows[0].base: Input should be a valid number"),
-        ({"base": True}, "rows[0].base: Input should be a valid number"),
         ({"base": float("nan")}, "rows[0].base: Input should be a finite number"),
         ({"made": "06/03/2024"}, "rows[0].made: "),
         ({"night": ["yes"]}, "rows[0].night: "),
@@ -125,7 +124,7 @@ def test_each_row_needs_only_the_columns_of_its_family(families):
     served = answer(families, "predict", rows=[first, second, second | {"product": "new"}])
     alone = [families.run.predict(pd.DataFrame([row])).prediction[0] for row in (first, second)]
     assert [row["prediction"] for row in served] == pytest.approx([*alone, alone[1]])
-    assert "pooled" in served[2]["warnings"]
+    assert "모델이 없어" in served[2]["warnings"]
     lacking = {name: value for name, value in second.items() if name != "B_3"}
     assert refusal(families, rows=[second, lacking]).startswith("rows[1] lacks B_3, ")
     assert refusal(families, rows=[lacking | {"product": "b"}]).endswith("the model of B needs.")
@@ -205,3 +204,23 @@ def test_a_run_without_recipes_says_so(graded):
     assert "no recipes" in refusal(graded, "page/design", goal="max", row=row)
     move = {"recipe": {"a": 1}, "code": "a", "amount": 1}
     assert "not trained on recipes" in refusal(graded, "page/amount?part=all", **move)
+
+
+def test_a_flag_is_read_as_in_a_file(serve, tmp_path):
+    frame = plant().assign(washed=np.arange(120) % 2)
+    frame["y"] += 3 * frame.night + 5 * frame.washed
+    row = {"heat": 200, "speed": 2, "line": "north", "hum": 0}
+    rows = [row | {"night": flag, "washed": flag} for flag in (False, True, 0, 1, 0.0, 1.0)]
+    pd.DataFrame(rows, dtype=object).to_csv(tmp_path / "new.csv", index=False)
+    with serve(fit(frame, folds=2)) as client:
+        served = pd.DataFrame(answer(client, "predict", rows=rows))
+    assert served.prediction.tolist() == pytest.approx([23.5, 31.5] * 3, abs=0.5)
+    assert served.warnings.tolist() == [""] * 6
+    pd.testing.assert_frame_equal(served, client.run.predict(tmp_path / "new.csv"))
+
+
+def test_warnings_are_in_the_language_of_the_run_or_of_the_request(families):
+    rows = [start(families, "B")["row"] | {"B_0": 99}]
+    assert answer(families, "predict", rows=rows)[0]["warnings"] == "학습 범위를 크게 벗어남: B_0"
+    (english,) = answer(families, "predict", rows=rows, lang="en")
+    assert english["warnings"] == "far outside the training range: B_0"

@@ -87,5 +87,10 @@ def test_a_family_is_found_under_another_spelling():
     pd.testing.assert_frame_equal(run.predict(shouted), run.predict(new))
 
 
+def test_close_quantiles_each_get_a_column(run):
+    predicted = run.predict(NEW, quantiles=[0.1234567, 0.1234568, 0.1 + 0.2])
+    assert list(predicted.filter(regex="^q")) == ["q0.1234567", "q0.1234568", "q0.3"]
+
+
 def test_one_quantile_needs_no_list(run):
     assert run.predict(NEW, quantiles=0.5).equals(run.predict(NEW, quantiles=[0.5]))

@@ -1,7 +1,7 @@
 """New recipes that reach a goal."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,14 @@ import pandas as pd
 from tabgauge.analysis.design import Aim, Goal, Rules, Space, search
 from tabgauge.analysis.design.drafts import Drafts
 from tabgauge.analysis.design.rules import files_of
-from tabgauge.api.run import Run, load
+from tabgauge.analysis.design.settings import level_of
+from tabgauge.api.run import Run
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.core.paths import expanded, refuse_overwriting
 from tabgauge.core.text import inert
-from tabgauge.report.wording import number
-from tabgauge.study.folder import FILES
+from tabgauge.report.wording import Voice, number
+from tabgauge.study.folder import FILES, load_predictor
 from tabgauge.study.predictions import Request, predict_rows
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.rows import Rows
@@ -25,6 +26,8 @@ from tabgauge.tables import Reading, Table, check_destination, match_columns, wr
 from tabgauge.tables.recipes import CLASH_SUFFIX
 
 MOST_PROPOSALS = 100
+# Columns of `predict` that a table for several runs has only once.
+SHARED = ["nearest", "distance", "warnings"]
 Runs = Run | str | Path | Sequence[Run | str | Path]
 
 
@@ -35,7 +38,7 @@ class Proposals:
     lines: pd.DataFrame
     """Recipe, code and amount."""
     table: pd.DataFrame
-    """A row per recipe, the best first: its process settings, prediction and interval."""
+    """A row per recipe, the best first: its process settings, prediction, interval and grade."""
     notes: list[str]
     _text: str
 
@@ -46,7 +49,7 @@ class Proposals:
         return table_beside(Path(file))
 
     def __repr__(self) -> str:
-        return inert("\n".join([self._text, *(f"Note: {note}" for note in self.notes)]))
+        return inert(self._text)
 
 
 def design(
@@ -58,11 +61,13 @@ def design(
     coverage: float | None = None,
     seed: int = 0,
     out: str | Path | None = None,
+    lang: str | None = None,
 ) -> Proposals:
     """Distinct recipes that total 100, obey the rules, and are predicted to reach the goal.
 
     `goal` is a value, a range (`"8000..10000"` or a pair), `"min"` or `"max"`. Several runs take
     a list with one goal each. `rules` is a rules file, or a dictionary with the same keys.
+    The text is in the first run's language, unless `lang` is given.
     """
     from threadpoolctl import threadpool_limits
 
@@ -78,7 +83,9 @@ def design(
     if out is not None:
         _check_outputs(expanded(out), given, rules)
     goals, settled = [Goal.of(each) for each in goals], Rules.of(rules)
-    predictors = [(run if isinstance(run, Run) else load(run)).predictor for run in given]
+    predictors = [r.predictor if isinstance(r, Run) else load_predictor(Path(r)) for r in given]
+    say = Voice(lang or predictors[0].lang)
+    predictors = [replace(predictor, lang=say.lang) for predictor in predictors]
     requests = [Request(p.coverage if coverage is None else coverage) for p in predictors]
     families = _families(predictors, settled)
     aims = [_aim(*pair, families) for pair in zip(predictors, goals, strict=True)]
@@ -89,10 +96,15 @@ def design(
     settings = space.settings.frame(drafts.settings).assign(**families)
     rows = Rows(Table(settings, (), np.arange(len(drafts)), Reading(), ""), drafts.amounts(space))
     predicted = [predict_rows(p, rows, ask) for p, ask in zip(predictors, requests, strict=True)]
-    proposals = _proposals(space, drafts, settings, predicted, count)
-    if out is not None:
-        proposals.save(out)
-    return proposals
+    proposals = _proposals(space, drafts, settings, predicted, count, say)
+    if out is None:
+        return proposals
+    table = proposals.save(out)
+    saved = say(
+        f"Lines: {out}\nSettings and predictions: {table}",
+        f"처방: {out}\n공정 조건과 예측값: {table}",
+    )
+    return replace(proposals, _text=f"{proposals._text}\n\n{saved}")
 
 
 def table_beside(lines: Path) -> Path:
@@ -101,7 +113,7 @@ def table_beside(lines: Path) -> Path:
 
 def _check_outputs(out: Path, runs: Sequence[Any], rules: Any) -> None:
     read = [expanded(run) / name for run in runs if not isinstance(run, Run) for name in FILES]
-    read += files_of(Path(rules)) if isinstance(rules, str | Path) else []
+    read += files_of(expanded(rules)) if isinstance(rules, str | Path) else []
     check_destination(out)
     for written in (out, table_beside(out)):
         refuse_overwriting(written, read)
@@ -114,7 +126,7 @@ def _families(predictors: Sequence[Predictor], rules: Rules) -> dict[str, str]:
         if (by := predictor.by) is None:
             continue
         key = match_columns([by], list(rules.settings)).get(by, by)
-        families[by] = str(rules.settings.get(key))
+        families[by] = level_of(rules.settings.get(key, ""), list(predictor.routes))
         if families[by] not in predictor.routes:
             raise InputError(
                 f"This run has a model per '{by}', so the rules must choose one of "
@@ -143,7 +155,12 @@ def _aim(predictor: Predictor, goal: Goal, families: dict[str, str]) -> Aim:
 
 
 def _proposals(
-    space: Space, drafts: Drafts, settings: pd.DataFrame, predicted: list[pd.DataFrame], count: int
+    space: Space,
+    drafts: Drafts,
+    settings: pd.DataFrame,
+    predicted: list[pd.DataFrame],
+    count: int,
+    say: Voice,
 ) -> Proposals:
     ids = np.array([f"design-{rank + 1}" for rank in range(len(drafts))])
     amounts = drafts.amounts(space).values.tocoo()  # type: ignore[union-attr]
@@ -160,7 +177,7 @@ def _proposals(
     for label, aim, own in zip(labels, space.aims, predicted, strict=True):
         own["meets_goal"] = aim.is_met(own["prediction"].to_numpy())
         prefix = f"{label} " * (len(labels) > 1)
-        ours |= {prefix + key: own[key] for key in ("prediction", "lower", "upper", "meets_goal")}
+        ours |= {prefix + key: own[key] for key in own.columns.drop(SHARED)}
         warnings.append(own["warnings"])
     ours["ingredients"] = (drafts.steps > 0).sum(axis=1)
     ours |= {} if space.prices is None else {"cost": drafts.cost(space)}
@@ -174,31 +191,40 @@ def _proposals(
     names = {name: f"{name} (design)" for name in settings}
     table = pd.DataFrame({"recipe": ids, **ours}).rename(columns=names)
     table = pd.concat([table.iloc[:, :1], settings, table.iloc[:, 1:]], axis=1)
-    notes = [*space.notes(), *_notes(space, predicted, count)]
+    notes = [*space.notes(say), *_notes(space, predicted, count, say)]
     text = (
         line
         for rank, id_ in enumerate(ids)
         for line in _described(
-            rank, lines[lines["recipe"] == id_], settings, ours, space, predicted
+            rank, lines[lines["recipe"] == id_], settings, ours, space, predicted, say
         )
     )
-    return Proposals(lines, table, notes, "\n".join(text).rstrip())
+    noted = "".join(f"\n{say('Note', '참고')}: {note}" for note in notes)
+    return Proposals(lines, table, notes, "\n".join(text).rstrip() + noted)
 
 
-def _notes(space: Space, predicted: list[pd.DataFrame], count: int) -> Iterator[str]:
+def _notes(space: Space, predicted: list[pd.DataFrame], count: int, say: Voice) -> Iterator[str]:
     found = len(predicted[0])
     if found < count:
-        yield f"Only {found} of the {count} proposals were found to differ within these rules."
+        yield say(
+            f"Only {found} of the {count} proposals were found to differ within these rules.",
+            f"이 규칙 안에서는 서로 다른 처방을 {count}개 중 {found}개만 찾았습니다.",
+        )
     for aim, own in zip(space.aims, predicted, strict=True):
         low, high = aim.book.target.min(), aim.book.target.max()
-        known = f"known recipes run from {number(low)} to {number(high)}"
+        known = say("known recipes run from ", "실측 범위 ") + say.span(number(low), number(high))
         if missed := found - int(own["meets_goal"].sum()):
-            yield (
+            yield say(
                 f"{missed} of the {found} proposals miss the goal {aim.goal} for '{aim.target}': "
-                f"they are the closest found within the rules and near the data ({known})."
+                f"they are the closest found within the rules and near the data ({known}).",
+                f"{found}개 중 {missed}개는 '{aim.target}' 목표({aim.goal})에 맞지 않습니다. 규칙과 "
+                f"데이터 범위 안에서 찾은 가장 가까운 처방입니다({known}).",
             )
         if not own["prediction"].between(low, high).all():
-            yield f"Some predictions of '{aim.target}' are beyond all measurements ({known})."
+            yield say(
+                f"Some predictions of '{aim.target}' are beyond all measurements ({known}).",
+                f"'{aim.target}' 예측값 일부는 측정된 적 없는 값입니다({known}).",
+            )
 
 
 def _described(
@@ -208,19 +234,28 @@ def _described(
     ours: dict[str, Any],
     space: Space,
     predicted: list[pd.DataFrame],
+    say: Voice,
 ) -> Iterator[str]:
     outcomes = []
     for aim, own in zip(space.aims, predicted, strict=True):
         value, lower, upper = (number(own[key][rank]) for key in ("prediction", "lower", "upper"))
-        verdict = "" if own["meets_goal"][rank] else ", misses the goal"
-        outcomes.append(f"{aim.target} {value} ({lower} to {upper}{verdict})")
-    outcomes += [f"{key} {number(ours[key][rank])}" for key in ("cost", "change") if key in ours]
+        facts = say(f"{lower} to {upper}", f"{lower} ~ {upper}")
+        if "grade" in own:
+            facts += say(", grade {}", ", {}등급").format(own["grade"][rank])
+        facts += "" if own["meets_goal"][rank] else say(", misses the goal", ", 목표에 맞지 않음")
+        outcomes.append(f"{aim.target} {value} ({facts})")
+    for key, korean in (("cost", "원가"), ("change", "변경량")):
+        outcomes += [f"{say(key, korean)} {number(ours[key][rank])}"] if key in ours else []
     yield f"{lines['recipe'].iloc[0]}: {', '.join(outcomes)}"
     for code, amount in zip(lines["code"], lines["amount"], strict=True):
         yield f"  {amount:{space.decimals + 4}.{space.decimals}f}  {code}"
     for name, column in settings.items():
-        yield f"  {name}: {str(column[rank]).removesuffix('.0')}"
-    yield f"  Nearest known recipe: {ours['nearest'][rank]}, at {ours['distance'][rank]:.2f}"
+        yield f"  {name}: {str(column[rank]).removesuffix('.0').removesuffix(' 00:00:00')}"
+    nearest, distance = ours["nearest"][rank], ours["distance"][rank]
+    yield say(
+        f"  Nearest known recipe: {nearest}, at {distance:.2f}",
+        f"  가장 가까운 기존 처방: {nearest}, 거리 {distance:.2f}",
+    )
     if ours["warnings"][rank]:
-        yield f"  Check: {ours['warnings'][rank]}"
+        yield f"  {say('Check', '확인')}: {ours['warnings'][rank]}"
     yield ""

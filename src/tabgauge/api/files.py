@@ -40,7 +40,7 @@ def predict_file(
     """Returns what there is to say of the rows: their error or drift, and how they were read."""
     predictor = _open(run, out, table, recipes)
     request = Request(predictor.coverage if coverage is None else coverage, tuple(quantiles), raw)
-    monitor = Monitor(predictor, request.coverage)
+    monitor, notes = Monitor(predictor, request.coverage), ReadingNotes(predictor)
 
     def chunks() -> Iterator[pd.DataFrame]:
         labels = None
@@ -49,10 +49,11 @@ def predict_file(
             routes = predictor.route(rows)
             predicted = predict_rows(predictor, rows, request, routes)
             monitor.add(rows, routes, predicted)
+            notes.add(rows)
             yield beside(rows.frame[labels], predicted)
 
     write_table(chunks(), out)
-    return monitor.summary()
+    return monitor.summary() + notes.summary()
 
 
 def explain_file(
@@ -64,7 +65,8 @@ def explain_file(
     identifiers: bool = False,
 ) -> list[str]:
     """Returns what there is to say of how the rows were read."""
-    predictor, notes = _open(run, out, table, recipes), ReadingNotes()
+    predictor = _open(run, out, table, recipes)
+    notes = ReadingNotes(predictor)
 
     def chunks() -> Iterator[pd.DataFrame]:
         labels: list[str] | None = None if identifiers else []

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 import tabgauge
-from tabgauge.core.text import inert
 
 GOAL_HELP = "One per run, in the same order. A range may lack an end, as in ..500."
 OUT_HELP = "Write the recipes' lines here, and their settings and predictions beside it."
@@ -22,10 +21,6 @@ OUT_HELP = "Write the recipes' lines here, and their settings and predictions be
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help=OUT_HELP)
 @click.option("--coverage", type=float, metavar="X", help="Of the intervals. Default: the run's.")
 @click.option("--seed", default=0, metavar="N", help="Another seed gives other recipes.")
-def design(runs: tuple[Path, ...], out: Path | None, **options: Any) -> None:
+def design(runs: tuple[Path, ...], **options: Any) -> None:
     """Propose new recipes that reach a goal."""
-    from tabgauge.api.design import table_beside
-
-    click.echo(tabgauge.design(runs, out=out, **options))
-    if out is not None:
-        click.echo(inert(f"\nLines: {out}\nSettings and predictions: {table_beside(out)}"))
+    click.echo(tabgauge.design(runs, **options))

@@ -23,17 +23,22 @@ def fit(study: str | None, **options: Any) -> None:
     TABLE is a CSV, TSV, Excel or Parquet file; book.xlsx#sheet names a sheet.
     """
     settled = Study.of(given(options), study)
+    from tabgauge.report.wording import Voice
     from tabgauge.study.folder import default_folder
 
+    say = Voice(settled.lang)
     out = options["out"] = settled.out or default_folder(settled.table or "", settled.target)
     try:
         run = tabgauge.fit(study=study, progress=True, **given(options))
     except KeyboardInterrupt:
-        click.echo("\nStopped. The same command goes on from here.", err=True)
+        stopped = say(
+            "Stopped. The same command goes on from here.",
+            "중단했습니다. 같은 명령을 다시 실행하면 여기서부터 이어집니다.",
+        )
+        click.echo(f"\n{stopped}", err=True)
         raise click.exceptions.Exit(1) from None
     click.echo(run)
-    label = "보고서" if settled.lang == "ko" else "Report"
-    click.echo(inert(f"\n{label}: {out / 'report.html'}"))
+    click.echo(inert(f"\n{say('Report', '보고서')}: {out / 'report.html'}"))
 
 
 @click.command()

@@ -43,8 +43,9 @@ def serve(run: Path, port: int, host: str, allow_host: tuple[str, ...], token: s
 
     names = tuple(name.strip() for text in allow_host for name in text.split(","))
     access = server.Access(host, token, names)
-    server.serve(load(run), access, port, _announce)
-
-
-def _announce(address: str) -> None:
-    click.echo(f"The what-if page is at {address} (Ctrl-C stops the server).", err=True)
+    loaded = load(run)
+    ready = loaded.predictor.say(
+        "The what-if page is at {} (Ctrl-C stops the server).",
+        "What-if 페이지 주소: {} (Ctrl-C를 누르면 서버가 멈춥니다)",
+    )
+    server.serve(loaded, access, port, lambda address: click.echo(ready.format(address), err=True))

@@ -1,6 +1,7 @@
 """The routes for programs: /predict, /explain, /health and /openapi.json."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 from fastapi import FastAPI, Response
 from fastapi.exceptions import RequestValidationError
@@ -36,7 +37,8 @@ def create_app(run: Run, access: Access | None = None) -> FastAPI:
         exception_handlers={InputError: refuse, RequestValidationError: refuse},
     )
     app.add_middleware(Gate, access)
-    read, row = RowReader(predictor), bodies.row_type(predictor)
+    readers = {lang: RowReader(replace(predictor, lang=lang)) for lang in get_args(bodies.Language)}
+    read, row = readers[predictor.lang], bodies.row_type(predictor)
     options = bodies.prediction_options(predictor)
     to_predict = bodies.body_type("Predict", predictor, row, bodies.MOST_PREDICTED_ROWS, **options)
     to_explain = bodies.body_type("Explain", predictor, row, bodies.MOST_EXPLAINED_ROWS)
@@ -49,10 +51,10 @@ def create_app(run: Run, access: Access | None = None) -> FastAPI:
     def predict(body: to_predict) -> Response:  # type: ignore[valid-type]
         """Each row's prediction, interval, grade and warnings."""
         asked = vars(body)
-        rows = read(asked["rows"], asked.get("recipes"))
-        frame = predict_rows(predictor, rows, Request(asked["coverage"], tuple(asked["quantiles"])))
+        own, request = readers[asked["lang"]], Request(asked["coverage"], tuple(asked["quantiles"]))
+        frame = predict_rows(own.predictor, own(asked["rows"], asked.get("recipes")), request)
         names, cells = frame.columns.tolist(), frame.to_numpy(object).tolist()
-        return reply({"rows": [dict(zip(names, own, strict=True)) for own in cells]})
+        return reply({"rows": [dict(zip(names, each, strict=True)) for each in cells]})
 
     @app.post("/explain", response_model=bodies.Explanations, responses=REFUSALS)
     def explain(body: to_explain) -> Response:  # type: ignore[valid-type]

@@ -1,7 +1,7 @@
 """Requests and answers as types made from a run's columns. They validate, and give the schema."""
 
 from datetime import datetime
-from typing import Annotated, Any, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import (
     AfterValidator,
@@ -24,6 +24,7 @@ MOST_QUANTILES, MOST_LISTED_VALUES = 99, 50
 
 # With a limit, Pydantic also checks that the text is valid Unicode.
 Text = Annotated[str, Field(max_length=10_000)]
+Language = Literal["en", "ko"]
 Level = Annotated[float, Field(gt=0, lt=1)]
 Amount = Annotated[FiniteFloat, Field(ge=0, le=1e9)]
 Recipe = Annotated[dict[Text, Amount], Field(min_length=1)]
@@ -88,12 +89,14 @@ def prediction_options(predictor: Predictor) -> dict[str, Any]:
     return {
         "coverage": (Level, Field(predictor.coverage, description="Of the intervals.")),
         "quantiles": (list[Level], Field([], max_length=MOST_QUANTILES)),
+        "lang": (Language, Field(predictor.lang, description="Of the warnings.")),
     }
 
 
 def _cell(kind: str, levels: tuple[str, ...]) -> Any:
     if kind == "number":
-        return Annotated[float, Field(allow_inf_nan=False, strict=True)] | None
+        # As in a file, a flag that was 0 or 1 in training may now be false or true.
+        return Annotated[float, Field(allow_inf_nan=False, strict=True)] | StrictBool | None
     if kind == "date":
         about = Field(description="ISO 8601.", examples=["2024-03-06", "2024-03-06T14:01:00"])
         return Annotated[Annotated[str, AfterValidator(_iso)] | None, about]

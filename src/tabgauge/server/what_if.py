@@ -9,7 +9,7 @@ from fastapi.staticfiles import StaticFiles
 
 from tabgauge.api.run import Run
 from tabgauge.server import controls, moves
-from tabgauge.server.bodies import Recipe, Text
+from tabgauge.server.bodies import Language, Recipe, Text
 from tabgauge.server.goals import propose
 from tabgauge.server.replies import reply
 from tabgauge.server.rows import RowReader
@@ -70,8 +70,9 @@ def add_page(app: FastAPI, run: Run, read: RowReader, row_type: Any) -> None:
         goal: Annotated[float | tuple[float, float] | Literal["min", "max"], Body()],
         row: Annotated[row_type, Body()],
         start: Annotated[Recipe | None, Body()] = None,
+        lang: Annotated[Language | None, Body()] = None,
     ) -> Response:
-        return reply(propose(run, read, goal, row, start))
+        return reply(propose(run, read, goal, row, start, lang))
 
     app.include_router(routes)
     app.mount("/static", StaticFiles(directory=FILES))

@@ -1,5 +1,6 @@
 """What the training rows looked like, so that unfamiliar rows and drift can be named."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,7 +56,7 @@ class Familiar(Stored):
         return dict(zip(self.names, np.maximum(index, 0).tolist(), strict=True))
 
     def warnings(
-        self, inputs: Inputs, frame: pd.DataFrame, at: Ints
+        self, inputs: Inputs, frame: pd.DataFrame, at: Ints, say: Callable[[str, str], str]
     ) -> list[tuple[Ints, list[str]]]:
         """Positions in `inputs`, with a message for each. `frame.iloc[at]` is as the user gave it."""
         inputs = inputs.select(self.names)
@@ -69,13 +70,12 @@ class Familiar(Stored):
                 rows := np.flatnonzero(~np.isnan(column) & ~np.isin(column, codes, kind="sort"))
             ):
                 given = frame[name].iloc[at[rows]]
-                messages.append(
-                    (rows, [f"{name} '{value}' was not in training" for value in given])
-                )
+                unseen = say(" was not in training", ": 학습 때 없던 값")
+                messages.append((rows, [f"{name} '{value}'{unseen}" for value in given]))
         is_new_gap = np.isnan(values) & (self.counts[-1] == 0)
-        messages.append(self._naming(is_far, "far outside the training range"))
-        messages.append(self._naming(is_new_gap, "empty, but never in training"))
-        return messages
+        far = say("far outside the training range", "학습 범위를 크게 벗어남")
+        empty = say("empty, but never in training", "학습 때는 항상 값이 있었으나 비어 있음")
+        return [*messages, self._naming(is_far, far), self._naming(is_new_gap, empty)]
 
     def _naming(self, flags: Bools, what: str) -> tuple[Ints, list[str]]:
         rows = np.flatnonzero(flags.any(axis=1))

@@ -122,7 +122,7 @@ class Study(BaseModel):
     dates: Literal["dmy", "mdy", "ymd"] | None = option(None, "The order within dates.")
     header_row: int | None = option(None, "The row of column names, from 1.", ge=1)
 
-    lang: Literal["en", "ko"] = option("en", "The language of the report.")
+    lang: Literal["en", "ko"] = option("en", "Of the report, summaries and warnings.")
     seed: int = option(0, "The same seed gives the same result.", ge=0, lt=2**31)
     jobs: int | None = option(None, "Cores to use. Default: all.", ge=1)
     scheduler: str | None = option(None, "Run on this Dask scheduler.", "ADDRESS")

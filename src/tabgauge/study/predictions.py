@@ -45,7 +45,7 @@ class Request:
 def predict_rows(
     predictor: Predictor, rows: Rows, request: Request, routes: list[Routed] | None = None
 ) -> pd.DataFrame:
-    count = len(rows.frame)
+    count, say = len(rows.frame), predictor.say
     grading = next(iter(predictor.parts.values())).model.grading
     thresholds = grading.thresholds if grading else ()
     value, quantiles = np.zeros(count), np.zeros((count, len(request.quantiles)))
@@ -69,7 +69,7 @@ def predict_rows(
         if model.grading:
             grade[at] = model.grading.given(outlook.value)
             chances[at] += share[:, None] * outlook.grade_chances(thresholds)
-        messages += [(at[own], texts) for own, texts in _warnings(route, rows, request)]
+        messages += [(at[own], texts) for own, texts in _warnings(predictor, route, rows, request)]
         if (book := route.part.book) is not None and rows.amounts is not None:
             amounts = rows.amounts.take(at)
             ids, distances = (column[:, 0] for column in book.nearest(amounts, 1))
@@ -79,17 +79,20 @@ def predict_rows(
 
     if len(unknown := predictor.unknown_families(rows)):
         given = rows.frame[predictor.by].iloc[unknown].fillna("")
-        texts = [f"{predictor.by} '{name}' has no model; pooled prediction" for name in given]
-        messages.insert(0, (unknown, texts))
+        pooled = say(" has no model; pooled prediction", ": 모델이 없어 여러 제품군의 예측을 합침")
+        messages.insert(0, (unknown, [f"{predictor.by} '{name}'{pooled}" for name in given]))
     columns: dict[str, np.ndarray] = {"prediction": value, "lower": lower, "upper": upper}
     graded: dict[str, np.ndarray] = {}
     if grading:
         fixed = grading.true(value)
         grade[unknown] = fixed[unknown]
         differs = np.flatnonzero(grade != fixed)
-        messages.append((differs, [f"the fixed cuts would give grade {g}" for g in fixed[differs]]))
+        text = say("the fixed cuts would give grade {}", "고정 경계값으로는 {}등급")
+        messages.append((differs, [text.format(g) for g in fixed[differs]]))
         graded = {"grade": grade} | {f"p_grade_{g}": p for g, p in enumerate(chances.T)}
-    columns |= graded | {f"q{q:g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)}
+    columns |= graded | {
+        f"q{q:.12g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)
+    }
     if rows.amounts is not None:
         columns |= {"nearest": nearest, "distance": distance.round(4)}
     return pd.DataFrame(columns | {"warnings": _joined(count, messages, rows.warnings)})
@@ -145,12 +148,15 @@ def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:
     return interval, levels
 
 
-def _warnings(route: Routed, rows: Rows, request: Request) -> Messages:
-    part, everyone = route.part, np.arange(len(route.at))
-    messages: Messages = list(part.familiar.warnings(route.inputs, rows.frame, route.at))
+def _warnings(predictor: Predictor, route: Routed, rows: Rows, request: Request) -> Messages:
+    part, everyone, say = route.part, np.arange(len(route.at)), predictor.say
+    messages: Messages = list(part.familiar.warnings(route.inputs, rows.frame, route.at, say))
     level = request.level
-    if not request.raw and (have := len(part.model.scores)) < rows_needed(level):
-        text = f"a finite {level:g} bound needs {rows_needed(level)} calibration rows; there are {have}"
+    if not request.raw and (have := len(part.model.scores)) < (needed := rows_needed(level)):
+        text = say(
+            f"a finite {level:g} bound needs {needed} calibration rows; there are {have}",
+            f"{level:g} 수준의 유한한 구간에는 보정용 행 {needed}개가 필요(현재 {have}개)",
+        )
         messages.append((everyone, [text] * len(everyone)))
     return messages
 

@@ -76,6 +76,8 @@ class Predictor(Stored):
     seed: int
     recipe_total: float | None = None
     """What the training amounts added up to, which settles the amount of a `q.s.`"""
+    lang: str = "en"
+    """Of what is said about new rows."""
 
     @classmethod
     def of(cls, study: Study, prepared: Prepared, parts: dict[str, PartModel]) -> "Predictor":
@@ -94,7 +96,11 @@ class Predictor(Stored):
             study.recipe_columns,
             study.seed,
             prepared.recipe_total,
+            study.lang,
         )
+
+    def say(self, english: str, korean: str) -> str:
+        return korean if self.lang == "ko" else english
 
     @cached_property
     def ingredients(self) -> list[str]:

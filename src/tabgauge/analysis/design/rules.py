@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from tabgauge.core.errors import InputError
+from tabgauge.core.paths import expanded
 from tabgauge.tables import locate, read_table
 from tabgauge.tables.names import quoted
 
@@ -55,7 +56,7 @@ class Rules(BaseModel):
     def of(cls, given: "Rules | Mapping[str, Any] | str | Path | None") -> "Rules":
         """Only a rules file may name another file, so a mapping from a request reads nothing."""
         if isinstance(given, str | Path):
-            given = _read(Path(given))
+            given = _read(expanded(given))
         try:
             return cls.model_validate({} if given is None else given)
         except ValidationError as error:

@@ -12,6 +12,7 @@ from tabgauge.analysis.design.goals import Aim
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Ints, Kind
 from tabgauge.core.schema import days
+from tabgauge.tables import respelled
 from tabgauge.tables.names import folded, match_columns, quoted
 
 DIGITS_OF_RANGE = 3
@@ -141,9 +142,15 @@ def _setting(name: str, kind: Kind, seen: pd.Series, asked: Any) -> Setting:
     return Setting(name, kind, low, high, 0 if (seen % 1 == 0).all() else max(fine, 0))
 
 
-def _levels(name: str, given: list[Any], levels: list[str]) -> list[str]:
+def level_of(value: Any, levels: Sequence[str]) -> str:
+    """The category that a rule names, in any spelling that a file may use, or an empty string."""
+    text = respelled(pd.DataFrame({"": [str(value)]}), {"": levels}).iloc[0, 0]
     by_key = {folded(level): level for level in levels} | {level: level for level in levels}
-    chosen = [by_key.get(str(value), by_key.get(folded(str(value)), "")) for value in given]
+    return by_key.get(text, by_key.get(folded(text), ""))
+
+
+def _levels(name: str, given: list[Any], levels: list[str]) -> list[str]:
+    chosen = [level_of(value, levels) for value in given]
     if not chosen or not all(chosen):
         raise InputError(
             f"The setting '{name}' takes one or more of {quoted(levels, 12)}; got {given!r}."

@@ -3,7 +3,7 @@
 Amounts are counted in whole steps of the last decimal, so that they total exactly 100.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -152,14 +152,20 @@ class Space:
         prices = {code: p for code, p in self.wishes.prices.items() if code in self._positions}
         return self._by_code(prices, list(prices.values())) if self.wishes.prices else None
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, say: Callable[[str, str], str]) -> Iterator[str]:
         asked = self.needed.keys() | self.wishes.start.keys()
         if new := [c for c in self.codes if c in asked and not self.known[2, self._positions[c]]]:
-            yield f"No known recipe has {quoted(new)}, so its effect is not known."
+            yield say(
+                f"No known recipe has {quoted(new)}, so its effect is not known.",
+                f"알려진 처방에 없어 효과를 알 수 없는 원료: {quoted(new)}.",
+            )
         if self.wishes.prices:
             unpriced = (self.usage > 0) & ~self._flags([*self.wishes.prices, *self.wishes.banned])
             if codes := [self.codes[at] for at in np.flatnonzero(unpriced)]:
-                yield f"Not used, because it has no price: {listing(codes)}."
+                yield say(
+                    f"Not used, because it has no price: {listing(codes)}.",
+                    f"가격이 없어 쓰지 않은 원료: {listing(codes)}.",
+                )
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -1,7 +1,7 @@
 // Ask for recipes that reach a goal, and list them.
 
 import { amountOfTarget, ask, byId, element, intervalText, shortAmount } from "./tools.js";
-import { say, translated } from "./words.js";
+import { language, say, translated } from "./words.js";
 
 export function showGoalBoxes() {
   const count = { value: 1, range: 2 }[byId("aim").value] ?? 0;
@@ -15,7 +15,7 @@ export async function findRecipes({ row, recipe }) {
   byId("search").disabled = true;
   byId("proposals").replaceChildren(element("p", { className: "quiet" }, say("searching")));
   try {
-    return { ...(await ask("page/design", {}, body)), before: new Map(recipe) };
+    return { ...(await ask("page/design", {}, { ...body, lang: language() })), before: new Map(recipe) };
   } finally {
     byId("search").disabled = false;
     byId("proposals").replaceChildren();
@@ -45,6 +45,7 @@ export function drawProposals({ part, found }, onLoad) {
           { className: "line" },
           element("b", {}, amountOfTarget(part, proposal.prediction)),
           element("span", { className: "quiet" }, `(${intervalText(part, proposal)})`),
+          proposal.grade === null ? "" : element("span", { className: "chip" }, `${say("grade")} ${proposal.grade}`),
           element("span", { className: `chip ${verdict}` }, say(verdict)),
         ),
         element("button", { type: "button", onclick: () => onLoad(proposal) }, say("load")),
@@ -53,6 +54,6 @@ export function drawProposals({ part, found }, onLoad) {
       element("p", { className: "quiet" }, proposal.warnings.split("; ").map(translated).join("; ")),
     );
   });
-  const notes = (found?.notes ?? []).map((note) => element("p", { className: "quiet" }, translated(note)));
+  const notes = (found?.notes ?? []).map((note) => element("p", { className: "quiet" }, note));
   byId("proposals").replaceChildren(...cards, ...notes);
 }

@@ -4,7 +4,7 @@ import { drawCurves, fieldFor } from "./fields.js";
 import { drawProposals, findRecipes, showGoalBoxes } from "./goal.js";
 import { drawContributions, drawOutlook } from "./outlook.js";
 import { amountOfTarget, ask, byId, decimalsFor, element, fixed, NeedsToken, rounded } from "./tools.js";
-import { isKorean, say, setLanguage, translated } from "./words.js";
+import { isKorean, language, say, setLanguage, translated } from "./words.js";
 
 const FIRST_FIELDS = 12;
 const MORE_FIELDS = 24;
@@ -49,7 +49,7 @@ async function attempt(action) {
 async function refresh() {
   showValues();
   const body = bodyOf(state.row, state.recipe);
-  drawOutlook(state, (await ask("predict", {}, body)).rows[0]);
+  drawOutlook(state, (await ask("predict", {}, { ...body, lang: language() })).rows[0]);
   if (queue.length) return;
   drawContributions(state, (await ask("explain", {}, body)).rows[0]);
   if (queue.length) return;

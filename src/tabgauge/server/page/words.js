@@ -69,27 +69,18 @@ const WORDS = {
     "모델이 무엇에 의존하는지를 보여 줄 뿐 인과관계는 아닙니다. 변경 효과는 실험으로 확인하세요."],
 };
 
-// Names and warnings come from the library in English. One with no entry here stays so.
+// Rows' names and recipes' warnings come from the library in English. One with no entry here stays so.
 const PHRASES = [
   [/^row (\d+)$/, "$1행"],
-  [/^far outside the training range/, "학습 범위를 크게 벗어남"],
-  [/^empty, but never in training/, "학습 때는 항상 값이 있었으나 비어 있음"],
-  [/^(.*) was not in training$/, "$1: 학습 때 없던 값"],
-  [/^the fixed cuts would give grade (\d+)/, "고정 경계값으로는 $1등급"],
-  [/^a finite (\S+) bound needs (\d+) calibration rows/, "$1 수준의 유한한 구간에는 보정용 행 $2개가 필요"],
-  [/^there are (\d+)$/, "현재 $1개"],
   [/^unknown ingredient/, "모르는 원료"],
   [/^amount out of range/, "학습 범위를 벗어난 함량"],
   [/\(known (\S+) to (\S+)\)/g, "(학습 범위 $1~$2)"],
   [/^unlike any known recipe/, "알려진 어떤 처방과도 다름"],
-  [/^Only (\d+) of the (\d+) proposals were found.*/, "서로 다른 처방을 $2개 중 $1개만 찾았습니다."],
-  [/^(\d+) of the (\d+) proposals miss the goal .* run from (\S+) to (\S+)\)\.$/,
-    "$2개 중 $1개는 목표에 못 미치며, 데이터 범위 안에서 찾은 가장 가까운 처방입니다(실측 범위 $3~$4)."],
-  [/^Some predictions of .* run from (\S+) to (\S+)\)\.$/, "일부 예측값은 실측 범위($1~$2)를 벗어납니다."],
   [/^lacks what every recipe has/, "모든 처방에 들어 있는 원료가 빠짐"],
 ];
 
-export const isKorean = () => document.documentElement.lang === "ko";
+export const language = () => document.documentElement.lang;
+export const isKorean = () => language() === "ko";
 
 export function say(key, values = {}) {
   return WORDS[key][Number(isKorean())].replace(/\{(\w+)\}/g, (_, name) => values[name]);
@@ -99,8 +90,8 @@ export function translated(text) {
   return isKorean() ? PHRASES.reduce((now, [from, to]) => now.replace(from, to), text) : text;
 }
 
-export function setLanguage(language) {
-  document.documentElement.lang = language;
+export function setLanguage(code) {
+  document.documentElement.lang = code;
   for (const node of document.querySelectorAll("[data-word]")) node.textContent = say(node.dataset.word);
   for (const node of document.querySelectorAll("[data-hint]")) {
     node.placeholder = node.ariaLabel = say(node.dataset.hint);
