@@ -16,7 +16,7 @@ from tabgauge.core.schema import Schema, days, kind_of
 from tabgauge.study.families import BLANK, families_of, route_families
 from tabgauge.study.options import Study
 from tabgauge.study.overlaps import copy_findings, group_findings
-from tabgauge.study.roles import Named, Role, assign_roles, dropped_columns, offered_columns
+from tabgauge.study.roles import Named, Role, assign_roles
 from tabgauge.study.rows import Rows, read_ingredients, read_rows, usable
 from tabgauge.study.shares import WHOLE, Share, check_time_folds, share_of
 from tabgauge.tables import Kinds, Reading, respelled, unified
@@ -65,9 +65,9 @@ def prepare(study: Study) -> Prepared:
     if study.table is None:
         raise InputError("Give a table, or a study file that names one.")
     rows = read_rows(study, study.table, study.recipes, _label_kinds(study))
-    dropped = dropped_columns(study, list(rows.frame.columns))
-    rows = replace(rows, table=unified(rows.table, dropped))
-    named = Named.of(study, rows.frame)
+    used = rows.amounts.names if rows.amounts else ()
+    named = Named.of(study, rows.frame, used, notes.line_columns(rows.table.findings))
+    rows = replace(rows, table=unified(rows.table, named.dropped))
     rows = usable(rows, named)
     _check_target(study, rows.frame[named.target])
     roles, findings = assign_roles(study, named, rows.frame, rows.recipe_id)
@@ -82,13 +82,13 @@ def prepare(study: Study) -> Prepared:
         filled, target = rows.frame[columns].notna(), rows.frame[named.target].to_numpy()
         routes, joins = route_families(rows.frame[named.by], named.merges, filled, target)
         findings += joins
-        is_wanted = named.by in offered_columns(study, list(rows.frame.columns))
+        is_wanted = named.by in named.offered
         if len(set(routes.values())) < len(routes) and is_wanted and named.by not in columns:
             # Within a merged family, the original value is worth knowing.
             columns.append(named.by)
     ingredients = read_ingredients(study, rows)
     # A code that is only listed gets an empty column, so that a new recipe can bring it.
-    codes = [*(rows.amounts.names if rows.amounts else ()), *dict(ingredients or ())]
+    codes = [*used, *dict(ingredients or ())]
     schema = Schema.of(rows.frame[columns], codes)
     sources = [rows]
     if study.test is not None:
@@ -119,7 +119,7 @@ def prepare(study: Study) -> Prepared:
         check_time_folds(study, share, named)
     labelling = ("identifier", "group", "time", "by", "batch")
     # Models, recipes and batches are known by the values of these.
-    hidden = dropped - {named.target, named.by, rows.recipe_id, named.batch}
+    hidden = named.dropped - {named.target, named.by, rows.recipe_id, named.batch}
     labels = [name for name, role in roles.items() if role in labelling and name not in hidden]
     return Prepared(
         rows.table.name,
@@ -199,7 +199,11 @@ def _test_rows(study: Study, rows: Rows, named: Named, columns: list[str], kinds
             f"--metric rmse_log needs a target above 0, but in --test '{named.target}' goes down "
             f"to {low:g}."
         )
-    return test
+    if named.group is None or kinds[named.group] != "category":
+        return test
+    # Excel may have saved lot 007 as 7 in one of the two files.
+    frame = respelled(test.frame, {named.group: tuple(rows.frame[named.group].dropna().unique())})
+    return replace(test, table=replace(test.table, frame=frame))
 
 
 def _unused_lines(sources: list[Rows], shares_lines: bool) -> list[Finding]:

@@ -1,5 +1,6 @@
 """What each column is for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -36,9 +37,17 @@ class Named:
     batch: str | None
     merges: tuple[str, ...]
     rule: Rule
+    kept: frozenset[str]
+    dropped: frozenset[str]
+    """Those that --drop names and --keep does not."""
+    offered: frozenset[str]
+    """Those that --features and --drop leave."""
 
     @classmethod
-    def of(cls, study: Study, frame: pd.DataFrame) -> "Named":
+    def of(
+        cls, study: Study, frame: pd.DataFrame, codes: Sequence[str], per_line: Sequence[str]
+    ) -> "Named":
+        """Beside the frame's columns, the user's table may have had `codes` and `per_line`."""
         columns = list(frame.columns)
 
         def find(name: str | None, option: str) -> str | None:
@@ -46,7 +55,10 @@ class Named:
 
         target = resolve_column(study.target, columns, "--target")
         by = [part for item in study.by for part in _by_items(item, columns)]
-        time = find(study.time, "--time") or _timestamp(study, frame, target)
+        drop = _to_drop(study, [*columns, *per_line], codes)
+        kept = frozenset(expand_columns(study.keep, columns, "--keep"))
+        chosen = expand_columns(study.features, [*columns, *codes], "--features") or columns
+        time = find(study.time, "--time") or _timestamp(study, frame, target, drop)
         if time is not None and frame[time].dtype.kind not in "fM":
             raise InputError(
                 f"--time needs dates or numbers, but '{time}' holds text such as "
@@ -61,6 +73,9 @@ class Named:
             find(study.batch, "--batch"),
             tuple(filter(None, by[1:])),
             ("time" if time else "shuffle") if study.split == "auto" else study.split,
+            kept,
+            drop - kept,
+            frozenset(chosen) - drop,
         )
         for role in ("group", "time", "by", "weight"):
             if getattr(named, role) == target:
@@ -68,26 +83,11 @@ class Named:
         return named
 
 
-def offered_columns(study: Study, columns: list[str]) -> set[str]:
-    """Those that --features and --drop leave."""
-    chosen = expand_columns(study.features, columns, "--features") or columns
-    return set(chosen) - set(expand_columns(study.drop, columns, "--drop"))
-
-
-def dropped_columns(study: Study, columns: list[str]) -> set[str]:
-    """Those that --drop names and --keep does not. Their values are shown nowhere."""
-    kept = expand_columns(study.keep, columns, "--keep")
-    return set(expand_columns(study.drop, columns, "--drop")).difference(kept)
-
-
 def assign_roles(
     study: Study, named: Named, frame: pd.DataFrame, recipe_id: str | None
 ) -> tuple[dict[str, Role], list[Finding]]:
     """`frame` holds the rows that are trained on."""
-    columns = list(frame.columns)
-    offered = offered_columns(study, columns)
-    kept = set(expand_columns(study.keep, columns, "--keep"))
-    dropped = dropped_columns(study, columns)
+    columns, offered = list(frame.columns), named.offered
     duties: dict[str | None, Role] = {
         recipe_id: "identifier",
         named.batch: "batch",
@@ -112,11 +112,11 @@ def assign_roles(
     def role_of(name: str, column: pd.Series) -> Role:
         if name == named.target:
             return "target"
-        if name in kept:
+        if name in named.kept:
             return "input"
         if name in duties:
             return duties[name]
-        if name not in dropped and is_identifier(column):
+        if name not in named.dropped and is_identifier(column):
             return "identifier"
         if name not in offered:
             return "dropped"
@@ -193,16 +193,27 @@ def _by_items(item: str, columns: list[str]) -> list[str]:
     return [item] if item in columns else [part.strip() for part in item.split(",")]
 
 
-def _timestamp(study: Study, frame: pd.DataFrame, target: str) -> str | None:
+def _to_drop(study: Study, columns: list[str], codes: Sequence[str]) -> frozenset[str]:
+    try:
+        return frozenset(expand_columns(study.drop, columns, "--drop"))
+    except InputError:
+        if ingredients := expand_columns(study.drop, codes, None):
+            raise InputError(
+                f"--drop cannot leave out an ingredient ({listing(ingredients)}), because a "
+                "recipe's amounts must make up the whole."
+            ) from None
+        raise
+
+
+def _timestamp(study: Study, frame: pd.DataFrame, target: str, drop: frozenset[str]) -> str | None:
     if study.split not in ("auto", "time"):
         return None
-    dropped = expand_columns(study.drop, list(frame.columns), "--drop")
     # Rows with no time are left out, so a date that few rows have, as of a repair, is an input.
     has_target = frame[target].notna()
     dates = [name for name in date_columns(frame) if name != target]
     dates = [name for name in dates if 2 * frame[name][has_target].count() >= has_target.sum()]
     # Leaving the only timestamp out of the inputs does not make the rows independent.
-    dates = [name for name in dates if name not in dropped] or dates
+    dates = [name for name in dates if name not in drop] or dates
     if len(dates) > 1:
         raise InputError(
             f"The table has several date columns ({listing(dates)}). Name the one that orders the "

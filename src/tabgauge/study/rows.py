@@ -11,7 +11,16 @@ from tabgauge.core.findings import Finding, listing
 from tabgauge.core.inputs import Bools, Inputs
 from tabgauge.study.options import Study
 from tabgauge.study.roles import Named
-from tabgauge.tables import Kinds, Reading, Source, Table, read_table, recipes, rescaled
+from tabgauge.tables import (
+    Kinds,
+    Reading,
+    Source,
+    Table,
+    expand_columns,
+    read_table,
+    recipes,
+    rescaled,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +63,7 @@ def read_rows(
     study: Study, source: Source, lines: Source | None, kinds: Kinds, like: Rows | None = None
 ) -> Rows:
     """What a file of test rows leaves open is read `like` the training rows."""
-    reading, wanted = reading_of(study), [study.target]
+    source, reading, wanted = _with_named_index(study, source), reading_of(study), [study.target]
     trained, total = (like.table.settled, like.total) if like else (None, None)
     if not study.has_recipes:
         table = read_table(
@@ -78,6 +87,16 @@ def read_rows(
     return Rows(table, read.amounts, read.id_column, None, read.total, read.without_row)
 
 
+def _with_named_index(study: Study, source: Source) -> Source:
+    """A pandas index is a column if an option names it."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    levels = [name for name in source.index.names if isinstance(name, str) and name not in source]
+    named = [study.time or "", study.weight or "", *study.keep, *study.features]
+    asked = expand_columns(named, levels, None)
+    return source.reset_index(asked) if asked else source
+
+
 def _scaled(table: Table, like: Rows | None) -> Table:
     if like is None:
         return table
@@ -98,6 +117,8 @@ def usable(rows: Rows, named: Named) -> Rows:
     """The rows that have a target, a time where one is needed, and a weight above zero."""
     _require(rows, [named.target, named.weight, named.time, named.by])
     _require_numbers(rows, named.target, "The target")
+    if named.group is not None and named.group in rows.frame:
+        rows = _with_groups_filled(rows, named.group)
     rows = _without(rows, named.target, rows.frame[named.target].isna(), "missing-target")
     if named.time is not None:
         rows = _without(rows, named.time, rows.frame[named.time].isna(), "missing-time")
@@ -113,9 +134,27 @@ def usable(rows: Rows, named: Named) -> Rows:
     return rows
 
 
+def _with_groups_filled(rows: Rows, name: str) -> Rows:
+    """A lot that is written on its first row only would otherwise keep no two rows together."""
+    column = rows.frame[name]
+    if pd.isna(column.iloc[0]) or column.isna().mean() < 1 / 3 or not column.dropna().is_unique:
+        return rows
+    finding = Finding(
+        code="group-filled",
+        columns=(name,),
+        message=f"Each value of '{name}' is written once, so the empty cells below it were read as "
+        "the same group.",
+        korean=f"'{name}' 열의 값이 한 번씩만 적혀 있어, 그 아래의 빈 셀을 같은 그룹으로 읽었습니다.",
+    )
+    frame = rows.frame.copy(deep=False)
+    frame[name] = column.ffill()
+    table = replace(rows.table, frame=frame, findings=(*rows.table.findings, finding))
+    return replace(rows, table=table)
+
+
 def _require(rows: Rows, names: Sequence[str | None]) -> None:
     if absent := [name for name in names if name is not None and name not in rows.frame]:
-        raise InputError(f"{rows.table.name} lacks the column {listing(absent)}.")
+        raise InputError(f"--test lacks the column {listing(absent)}.")
 
 
 def _require_numbers(rows: Rows, name: str, duty: str) -> None:

@@ -125,6 +125,11 @@ def per_line(columns: Sequence[str]) -> Finding:
     )
 
 
+def line_columns(findings: Sequence[Finding]) -> list[str]:
+    """The columns that `per_line` reported."""
+    return [name for own in findings if own.code == "recipe-line-columns" for name in own.columns]
+
+
 def alike(codes: Sequence[str]) -> Finding:
     return Finding(
         code="recipe-similar-codes",
