@@ -45,7 +45,7 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
     """Whether the column is a function of the target, or a grade of it with a few overrides."""
     every = -(-len(target) // MOST_ROWS)
     is_text = column.dtype.kind != "f"
-    values, levels = column.iloc[::every].to_numpy(), ()
+    values, levels = column.iloc[::every].to_numpy(), np.empty(0)
     if is_text:
         codes, levels = pd.factorize(values)
         values = np.where(codes < 0, np.nan, codes)
