@@ -1,10 +1,14 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from samples import plant
+from sklearn.compose import make_column_transformer
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from tabgauge import Regressor
@@ -91,3 +95,40 @@ def test_one_quantile_needs_no_list():
     for wrong in ([], "0.9", None):
         with pytest.raises(ValueError, match="quantiles is a number or a list"):
             model.predict_quantiles(X, wrong)
+
+
+def ridge():
+    return Regressor("quick", models=["ridge"])
+
+
+CODES = X.line.map({"south": 1, "north": 2, "east": 3})
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        (CODES.astype("category"), CODES.astype("category")),
+        (CODES.astype("category"), CODES * 1.0),
+        (CODES.map("{:03}".format), CODES),
+        (CODES == 2, (CODES == 2) * 1),
+    ],
+)
+def test_a_category_stays_one_in_whatever_form_it_comes(trained, given):
+    model = ridge().fit(X.assign(line=trained), Y)
+    assert model.score(X.assign(line=given), Y) > 0.97
+    with pytest.warns(UserWarning, match="feature names"):
+        assert model.score(X.assign(line=given).to_numpy(float), Y) > 0.97
+
+
+def test_it_takes_the_mixed_array_of_a_column_transformer():
+    scaled = make_column_transformer((StandardScaler(), ["heat"]), remainder="passthrough")
+    assert make_pipeline(scaled, ridge()).fit(X, Y).score(X, Y) > 0.97
+
+
+@pytest.mark.parametrize(("form", "mark"), [("%d/%m/%Y", ","), ("%m/%d/%Y", ".")])
+def test_a_single_row_is_read_as_the_training_rows_were(form, mark):
+    days = pd.date_range("2024-01-01", periods=300)
+    speed = [f"{value + 1:.{2 + row % 2}f}".replace(".", mark) for row, value in enumerate(X.speed)]
+    written = X.assign(day=days.strftime(form), speed=speed)
+    model = ridge().fit(written, Y + np.arange(300) / 10)
+    assert model.predict(written[3:4]) == pytest.approx(model.predict(written)[3:4])

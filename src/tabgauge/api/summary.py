@@ -75,8 +75,10 @@ def _scores(subject: Subject) -> Iterator[tuple[str, str]]:
 
 def _model(subject: Subject) -> Iterator[tuple[str, str]]:
     say, part = subject.say, subject.part
-    mix = names(list(members(part)), 3)
-    text = part.winner + say(f" of {mix}", f" ({mix})") * bool(mix)
+    models = list(members(part)) or [part.winner]
+    text = names(models, 3)
+    if len(models) > 1:
+        text = part.winner + say(f" of {text}", f" ({text})")
     yield say("Model", "모델"), text + say(", on a log scale", ", 로그 척도") * part.log
     if part.selection and part.selection.member is None:
         chosen, start = part.selection.columns, part.selection.funnel[0]

@@ -25,7 +25,7 @@ from tabgauge.study.executor import open_context
 from tabgauge.study.options import Study
 from tabgauge.study.plan import Plan
 from tabgauge.study.predictions import Request
-from tabgauge.tables import Kinds, Reading, read_table
+from tabgauge.tables import Kinds, Reading, read_table, respelled
 
 # Below this many cells, starting workers takes longer than it saves.
 FEWEST_CELLS_FOR_WORKERS = 2_500
@@ -116,24 +116,45 @@ class Regressor(RegressorMixin, BaseEstimator):
             needed = rows_needed(request.level)
             warnings.warn(f"A finite bound needs {needed} rows; there were {have}.", stacklevel=3)
         kinds: Any = {n: "number" if k == "amount" else k for n, k in self.schema_.kinds.items()}
-        return self.schema_.encode(self._frame(X, kinds), self.model_.features)
+        frame = respelled(self._frame(X, kinds), self.schema_.levels)
+        return self.schema_.encode(frame, self.model_.features)
 
     def _frame(self, X: Any, kinds: Kinds | None) -> pd.DataFrame:
         """Columns go by position, as everywhere in scikit-learn, which checks their names."""
-        is_frame = hasattr(X, "columns")
+        is_fitting, is_table = kinds is None, hasattr(X, "columns") or _holds_text(X)
         X = validate_data(
-            self, X, reset=kinds is None, skip_check_array=is_frame, ensure_all_finite="allow-nan"
+            self, X, reset=is_fitting, skip_check_array=is_table, ensure_all_finite="allow-nan"
         )
         names = [f"x{position:06}" for position in range(self.n_features_in_)]
-        if not is_frame:
-            return pd.DataFrame(np.asarray(X, dtype=np.float64), columns=names, copy=False)
-        given = X if isinstance(X, pd.DataFrame) else pd.DataFrame.from_arrow(X)
-        table = read_table(given.set_axis(names, axis=1), Reading(missing=()), kinds=kinds)
+        if is_fitting:
+            self.reading_: Reading | None = None
+        if not is_table:
+            X = pd.DataFrame(np.asarray(X, dtype=np.float64), columns=names, copy=False)
+            if kinds is None or set(kinds.values()) == {"number"}:
+                return X
+        is_arrow = not isinstance(X, pd.DataFrame | np.ndarray)
+        given = pd.DataFrame.from_arrow(X) if is_arrow else pd.DataFrame(X)
+        if kinds is None:
+            types = zip(names, given.dtypes, strict=True)
+            kinds = {n: "category" for n, own in types if isinstance(own, pd.CategoricalDtype)}
+        table = read_table(
+            given.set_axis(names, axis=1), Reading(missing=()), kinds=kinds, trained=self.reading_
+        )
         if len(table.frame) != len(given):
             raise InputError("X has rows that are wholly empty.")
+        if is_fitting:
+            # A few new rows may not show whether 03/04 is in March, or 1,234 over a thousand.
+            self.reading_ = table.settled
         frame = table.frame.reindex(columns=names)
         # An estimator has no findings, so this is its only way to say that cells were lost.
         if len(lost := given.columns[frame.count().to_numpy() < given.count().to_numpy()]):
             message = f"Some values of {listing(list(lost))} could not be read, and count as gaps."
             warnings.warn(message, stacklevel=3)
         return frame
+
+
+def _holds_text(X: Any) -> bool:
+    """As the array does that a ColumnTransformer makes of a frame with categories."""
+    if not isinstance(X, np.ndarray) or X.ndim != 2 or X.dtype.kind not in "OU":
+        return False
+    return any(isinstance(cell, str) for cell in X.flat)

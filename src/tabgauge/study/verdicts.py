@@ -89,12 +89,14 @@ def _reliance(part: Part, without: Without) -> Finding:
     names, (own, other) = listing(without.columns), _both(part, without.score)
     if without.reason == "possible-leak":
         english = (
-            f"{names} alone predicts the target almost perfectly. Only you can tell a good sensor "
-            "from a leak: if it is not known before the target is, leave it out with --drop."
+            f"{names} may give the target away: alone, with one other column, or as its grade. "
+            "Only you can tell a good sensor or a law from a leak: leave out with --drop what is "
+            "not known before the target is."
         )
         korean = (
-            f"{names} 열만으로도 목표값이 거의 완벽하게 예측됩니다. 좋은 센서인지 정보 누설인지는 직접 "
-            "판단해야 합니다. 목표값보다 먼저 알 수 없는 값이라면 --drop으로 제외하세요."
+            f"{names} 열은 단독으로, 다른 한 열과 함께, 또는 등급의 형태로 목표값을 드러낼 수 있습니다. "
+            "좋은 센서나 물리 법칙인지 정보 누설인지는 직접 판단해야 합니다. 목표값보다 먼저 알 수 없는 "
+            "값이라면 --drop으로 제외하세요."
         )
     else:
         english = f"{names} holds most of the importance, so check that it is known in time."

@@ -15,7 +15,7 @@ import tabgauge
 from tabgauge.models import CATALOGUE
 from tabgauge.models.ridge import Ridge
 from tabgauge.steps.transform import KeptPositive
-from tabgauge.study.folder import MODEL, PREDICTIONS, RESULT
+from tabgauge.study.folder import MODEL, RESULT
 from tabgauge.study.result import FORMAT
 
 QUANTILES = (0.25,)
@@ -59,6 +59,14 @@ def blends(rows, seed):
     return frame.assign(y=np.log1p(frame.A) - frame.B / 10 + 0.1 * rng.normal(size=rows))
 
 
+def twins(rows, seed):
+    """Two columns that move together, and a third that they interact with."""
+    rng = np.random.default_rng(seed)
+    first, noise, third = rng.normal(size=(3, rows))
+    y = first * (3 + 2 * third) + 0.1 * rng.normal(size=rows)
+    return pd.DataFrame({"first": first, "twin": first + noise / 3, "third": third, "y": y})
+
+
 def studies():
     """Each run's name, table, number of rows and options."""
     for name in sorted(CATALOGUE.keys() - {"mixture"}):
@@ -69,7 +77,9 @@ def studies():
     wrapped = {"select": True, "grades": [2.0], "by": "line", "transform": "log"}
     yield "wrapped", plant, 160, {"models": "ridge,svr", **wrapped}
     yield "spread", plant, 600, {"models": "ridge", "transform": "log"}
+    yield "timed", plant, 80, {"models": "ridge", "split": "time", "time": AWKWARD["made"]}
     yield "floored", plant, 80, {"models": [("floored", KeptPositive(Ridge()))]}
+    yield "twins", twins, 120, {"models": "svr"}
     yield "mixture", blends, 80, {"models": "mixture,ridge", "mixture": "water,A,B,C"}
 
 
@@ -85,7 +95,7 @@ def main(folder):
     with tempfile.TemporaryDirectory() as work, zipfile.ZipFile(file, "w", zipfile.ZIP_LZMA) as out:
         for name, table, rows, options in studies():
             run = tabgauge.fit(table(rows, 0), "y", out=Path(work, name), **common | options)
-            for own in (MODEL, RESULT, PREDICTIONS):
+            for own in (MODEL, RESULT):
                 out.write(Path(work, name, own), f"{name}/{own}")
             new = table(12, 1)
             if "die" in new:

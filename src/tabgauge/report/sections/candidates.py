@@ -17,25 +17,25 @@ def candidates_section(subject: Subject) -> Section:
         blocks += [_ranking(subject), _lineup(subject)]
     blocks += [*_tuning(subject), *_failures(subject), *_settings(subject)]
     mix = names([f"{name} {percent(weight)}" for name, weight in members(part).items()], 8)
+    winner = next(iter(members(part))) if len(members(part)) == 1 else part.winner
     if len(members(part)) > 1:
         lead = say(
             f"The final model is a weighted mean of {mix}.",
             f"최종 모델은 여러 모델의 가중 평균입니다({mix}).",
         )
     else:
-        winner = clip(next(iter(members(part)), part.winner))
-        lead = say(f"The final model is {winner}.", f"최종 모델은 {winner}입니다.")
+        lead = say(f"The final model is {clip(winner)}.", f"최종 모델은 {clip(winner)}입니다.")
     lead += (
         say(" It learns the logarithm of the target.", " 목표값의 로그를 학습합니다.") * part.log
     )
     lead += say(
         " It was chosen within the training rows, so it need not come first in the ranking.",
         " 학습 행 안에서만 골랐기 때문에 아래 순위의 1위와 다를 수 있습니다.",
-    ) * (next(iter(part.candidates), None) != part.winner)
+    ) * (next(iter(part.candidates), None) not in (part.winner, winner))
     lead += say(
         " Candidates are graded at your own cuts, so their Macro-F1 differs from the final model's.",
         " 후보의 Macro-F1은 고정 경계로 계산해, 경계를 학습하는 최종 모델의 값과 다릅니다.",
-    ) * bool(part.grades and part.grades.cuts != part.grades.thresholds)
+    ) * bool(part.grades and part.grades.shipped != part.grades.fixed_cuts)
     return Section("candidates", say("Candidates", "후보 모델"), lead, blocks)
 
 

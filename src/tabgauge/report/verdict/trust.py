@@ -33,9 +33,9 @@ def _headline(subject: Subject) -> tuple[str, Tone]:
     low, high = part.ranges[subject.error]
     for without in part.without:
         if without.reason == "possible-leak":
-            columns = names(without.columns, 2)
+            columns, verb = names(without.columns, 2), "are" if without.columns[1:] else "is"
             return say(
-                f"Only if {columns} is known in advance.",
+                f"Only if {columns} {verb} known in advance.",
                 f"{columns} 값을 미리 알 수 있을 때만 믿을 수 있습니다.",
             ), "poor"
     if not part.beats_baseline:
