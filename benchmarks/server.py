@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException
 from itertools import cycle
 from urllib.parse import urlencode
@@ -79,14 +79,10 @@ def measure(port: int, path: str, clients: int, duration: float) -> None:
         )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run")
-    parser.add_argument("--clients", type=int, default=8)
-    parser.add_argument("--seconds", type=float, default=60)
-    parser.add_argument("--route", choices=["predict", "explain"], default="predict")
-    options = parser.parse_args()
-    command = [sys.executable, "-m", "tabgauge", "serve", options.run, "--port", "0"]
+@contextmanager
+def served(run):
+    """The port of a server for this run, once it is ready."""
+    command = [sys.executable, "-m", "tabgauge", "serve", run, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             line = server.stderr.readline()
@@ -94,9 +90,20 @@ def main() -> None:
                 sys.exit(line + server.stderr.read())
             # A full pipe would stop the server.
             ThreadPoolExecutor(1).submit(sys.stderr.writelines, server.stderr)
-            measure(int(port[1]), f"/{options.route}", options.clients, options.seconds)
+            yield int(port[1])
         finally:
             server.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run")
+    parser.add_argument("--clients", type=int, default=8)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--route", choices=["predict", "explain"], default="predict")
+    options = parser.parse_args()
+    with served(options.run) as port:
+        measure(port, f"/{options.route}", options.clients, options.seconds)
 
 
 if __name__ == "__main__":
