@@ -87,6 +87,17 @@ def test_a_family_is_found_under_another_spelling():
     pd.testing.assert_frame_equal(run.predict(shouted), run.predict(new))
 
 
+def test_a_part_is_named_as_its_column_holds_it():
+    run = fit(plant(150), by="night", folds=2)
+    assert run.inquiries.part(True) is run.inquiries.part(1) is run.parts["True"]
+
+
+@pytest.mark.parametrize("level", [{"coverage": [0.5, 0.9]}, {"quantiles": "0.1,0.9"}])
+def test_a_level_that_is_no_number_is_refused(run, level):
+    with pytest.raises(InputError, match="is a number between 0 and 1"):
+        run.predict(NEW, **level)
+
+
 def test_close_quantiles_each_get_a_column(run):
     predicted = run.predict(NEW, quantiles=[0.1234567, 0.1234568, 0.1 + 0.2])
     assert list(predicted.filter(regex="^q")) == ["q0.1234567", "q0.1234568", "q0.3"]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from tabgauge.analysis.design.settings import level_of
 from tabgauge.analysis.explain import (
     Dependence,
     Sensitivity,
@@ -27,8 +28,10 @@ class Inquiries:
 
     def part_name(self, part: str | None) -> str:
         names = list(self.result.parts)
-        if part in names or (part is None and len(names) == 1):
-            return part or names[0]
+        if part is None and len(names) == 1:
+            return names[0]
+        if part is not None and (name := level_of(part, names)):
+            return name
         raise InputError(f"Choose one of this run's parts with part=: {listing(names, 20)}.")
 
     def part(self, part: str | None = None) -> Part:

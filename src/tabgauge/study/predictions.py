@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -31,9 +32,9 @@ class Request:
     def __post_init__(self) -> None:
         for level in (self.coverage, *self.quantiles):
             # Nearer to an end, the rank of a bound is lost in rounding.
-            if not 1e-9 < level < 1 - 1e-9:
+            if not (isinstance(level, Real) and 1e-9 < level < 1 - 1e-9):
                 raise InputError(
-                    f"A coverage or quantile lies between 0 and 1, but one is {level}."
+                    f"A coverage or quantile is a number between 0 and 1, but one is {level!r}."
                 )
 
     @property

@@ -143,7 +143,7 @@ def _setting(name: str, kind: Kind, seen: pd.Series, asked: Any) -> Setting:
 
 
 def level_of(value: Any, levels: Sequence[str]) -> str:
-    """The category that a rule names, in any spelling that a file may use, or an empty string."""
+    """The category that is meant, in any spelling that a file may use, or an empty string."""
     text = respelled(pd.DataFrame({"": [str(value)]}), {"": levels}).iloc[0, 0]
     by_key = {folded(level): level for level in levels} | {level: level for level in levels}
     return by_key.get(text, by_key.get(folded(text), ""))
