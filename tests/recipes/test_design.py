@@ -329,3 +329,15 @@ def test_a_korean_run_proposes_in_korean(korean, tmp_path):
     assert "참고: 1개 중 1개는 'viscosity' 목표(1e+08)에 맞지 않습니다." in text
     assert text.endswith(f"공정 조건과 예측값: {tmp_path / 'new_predictions.csv'}")
     assert {"recipe", "prediction", "meets_goal", "warnings"} < set(proposals.table)
+
+
+def test_a_korean_run_warns_of_recipes_in_korean(korean):
+    table = pd.DataFrame({"recipe": ["a"], "mixer": "rotor", "temperature": 70, "cooled": True})
+    lines = pd.DataFrame({"recipe": "a", "code": ["Carbomer", "Agar"], "amount": [20, 60]})
+    told = korean.predict(table, recipes=lines).warnings[0].split("; ")
+    assert {text.partition(":")[0] for text in told} == {
+        "함량의 합이 80이어서 100에 맞춰 환산함",
+        "학습 범위를 벗어난 함량",
+        "모르는 원료",
+        "모든 처방에 들어 있는 원료가 빠짐",
+    }

@@ -74,7 +74,7 @@ def predict_rows(
         if (book := route.part.book) is not None and rows.amounts is not None:
             amounts = rows.amounts.take(at)
             ids, distances = (column[:, 0] for column in book.nearest(amounts, 1))
-            messages.append((at, book.warnings(amounts, distances).tolist()))
+            messages.append((at, book.warnings(amounts, distances, say).tolist()))
             nearest[at] = np.where(distances < distance[at], ids, nearest[at])
             distance[at] = np.minimum(distance[at], distances)
 

@@ -128,6 +128,7 @@ class Predictor(Stored):
             reading=reading,
             predicting=True,
             total=self.recipe_total,
+            lang=self.lang,
             **self._options,
         )
         return Rows(

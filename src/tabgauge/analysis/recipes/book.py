@@ -1,7 +1,7 @@
 """The recipes that a model was fitted on, and what follows from them for a new one."""
 
 import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -72,7 +72,9 @@ class RecipeBook(Stored):
         low, *_, high = self.quantiles[self.position(code)].tolist()
         return low, high
 
-    def warnings(self, amounts: Inputs, distances: Floats) -> np.ndarray:
+    def warnings(
+        self, amounts: Inputs, distances: Floats, say: Callable[[str, str], str]
+    ) -> np.ndarray:
         """Per row, what is unfamiliar about it, or an empty string.
 
         `distances` are those to the nearest known recipes.
@@ -89,18 +91,20 @@ class RecipeBook(Stored):
         for row, column, value, at in zip(
             lines.row[beyond], lines.col[beyond], lines.data[beyond], place[beyond], strict=True
         ):
-            kind, text = "unknown ingredient", codes[column]
+            kind, text = say("unknown ingredient", "모르는 원료"), codes[column]
             if high[at] > 0:
-                kind = "amount out of range"
-                text += f" {value:.4g} (known {low[at]:.4g} to {high[at]:.4g})"
+                kind = say("amount out of range", "학습 범위를 벗어난 함량")
+                known = say("known {:.4g} to {:.4g}", "학습 범위 {:.4g} ~ {:.4g}")
+                text += f" {value:.4g} ({known.format(low[at], high[at])})"
             found.setdefault(row, {}).setdefault(kind, []).append(text)
+        lacks = say("lacks what every recipe has", "모든 처방에 들어 있는 원료가 빠짐")
         for at in np.flatnonzero(floor):
             for row in np.setdiff1d(np.flatnonzero(np.bincount(lines.row)), lines.row[place == at]):
-                lacking = found.setdefault(row, {}).setdefault("lacks what every recipe has", [])
-                lacking.append(self.codes[at])
+                found.setdefault(row, {}).setdefault(lacks, []).append(self.codes[at])
         warnings = np.full(len(amounts), "", dtype=object)
         # Familiar ingredients in familiar amounts may still make a new kind of recipe.
-        warnings[distances > REMOTE * np.quantile(self.spacings, 0.99)] = "unlike any known recipe"
+        unlike = say("unlike any known recipe", "알려진 어떤 처방과도 다름")
+        warnings[distances > REMOTE * np.quantile(self.spacings, 0.99)] = unlike
         for row, kinds in found.items():
             warnings[row] = "; ".join(f"{kind}: {listing(texts)}" for kind, texts in kinds.items())
         return warnings

@@ -1,7 +1,7 @@
 // Ask for recipes that reach a goal, and list them.
 
 import { amountOfTarget, ask, byId, element, intervalText, shortAmount } from "./tools.js";
-import { language, say, translated } from "./words.js";
+import { language, say } from "./words.js";
 
 export function showGoalBoxes() {
   const count = { value: 1, range: 2 }[byId("aim").value] ?? 0;
@@ -51,7 +51,7 @@ export function drawProposals({ part, found }, onLoad) {
         element("button", { type: "button", onclick: () => onLoad(proposal) }, say("load")),
       ),
       element("ul", {}, ...amounts.map(([code, amount]) => ingredient(code, found.before.get(code) ?? 0, amount))),
-      element("p", { className: "quiet" }, proposal.warnings.split("; ").map(translated).join("; ")),
+      element("p", { className: "quiet" }, proposal.warnings),
     );
   });
   const notes = (found?.notes ?? []).map((note) => element("p", { className: "quiet" }, note));

@@ -1,7 +1,7 @@
 // The prediction with its interval, grade and warnings, and the contributions.
 
 import { amountOfTarget, byId, element, intervalText, percent, rounded } from "./tools.js";
-import { say, translated } from "./words.js";
+import { say } from "./words.js";
 
 const MOST_BARS = 10;
 
@@ -25,7 +25,7 @@ export function drawOutlook({ run, part, start }, now) {
     say("chance", { grade, percent: chanceText(now[`p_grade_${grade}`]) }),
   )));
 
-  const warnings = now.warnings.split("; ").filter(Boolean).map(translated);
+  const warnings = now.warnings.split("; ").filter(Boolean);
   if (!part.beats_baseline) warnings.unshift(say("weak"));
   byId("warnings").replaceChildren(...warnings.map((text) => element("li", {}, text)));
 }

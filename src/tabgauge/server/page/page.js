@@ -4,7 +4,7 @@ import { drawCurves, fieldFor } from "./fields.js";
 import { drawProposals, findRecipes, showGoalBoxes } from "./goal.js";
 import { drawContributions, drawOutlook } from "./outlook.js";
 import { amountOfTarget, ask, byId, decimalsFor, element, fixed, NeedsToken, rounded } from "./tools.js";
-import { isKorean, language, say, setLanguage, translated } from "./words.js";
+import { isKorean, language, rowName, say, setLanguage } from "./words.js";
 
 const FIRST_FIELDS = 12;
 const MORE_FIELDS = 24;
@@ -127,7 +127,7 @@ async function drawStarts() {
   byId("start").replaceChildren(...starts.map(({ number, name, actual }) => element(
     "option",
     { value: number, selected: number === start.number },
-    say("startOption", { name: translated(name), actual: amountOfTarget(part, actual) }),
+    say("startOption", { name: rowName(name), actual: amountOfTarget(part, actual) }),
   )));
   return found;
 }

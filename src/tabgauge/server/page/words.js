@@ -69,16 +69,6 @@ const WORDS = {
     "모델이 무엇에 의존하는지를 보여 줄 뿐 인과관계는 아닙니다. 변경 효과는 실험으로 확인하세요."],
 };
 
-// Rows' names and recipes' warnings come from the library in English. One with no entry here stays so.
-const PHRASES = [
-  [/^row (\d+)$/, "$1행"],
-  [/^unknown ingredient/, "모르는 원료"],
-  [/^amount out of range/, "학습 범위를 벗어난 함량"],
-  [/\(known (\S+) to (\S+)\)/g, "(학습 범위 $1~$2)"],
-  [/^unlike any known recipe/, "알려진 어떤 처방과도 다름"],
-  [/^lacks what every recipe has/, "모든 처방에 들어 있는 원료가 빠짐"],
-];
-
 export const language = () => document.documentElement.lang;
 export const isKorean = () => language() === "ko";
 
@@ -86,9 +76,7 @@ export function say(key, values = {}) {
   return WORDS[key][Number(isKorean())].replace(/\{(\w+)\}/g, (_, name) => values[name]);
 }
 
-export function translated(text) {
-  return isKorean() ? PHRASES.reduce((now, [from, to]) => now.replace(from, to), text) : text;
-}
+export const rowName = (name) => (isKorean() ? name.replace(/^row (\d+)$/, "$1행") : name);
 
 export function setLanguage(code) {
   document.documentElement.lang = code;

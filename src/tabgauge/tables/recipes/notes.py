@@ -30,12 +30,21 @@ LEFT_OUT = {
     "no-lines": ("recipe-without-lines", "they have no lines", "성분 행이 없어"),
 }
 WARNINGS = {
-    "total": "amounts total {sum:g}, not {total:g}, and were rescaled",
-    "negative": "a negative amount was read as 0",
-    "balance": "the balance is unclear: two balances, or an amount that is not a number",
-    "no-lines": "the recipe has no amounts",
-    "unreadable": "an amount that is not a number was read as 0",
-    "nameless": "a line with an amount but no ingredient was skipped",
+    "total": (
+        "amounts total {sum:g}, not {total:g}, and were rescaled",
+        "함량의 합이 {sum:g}이어서 {total:g}에 맞춰 환산함",
+    ),
+    "negative": ("a negative amount was read as 0", "음수 함량을 0으로 읽음"),
+    "balance": (
+        "the balance is unclear: two balances, or an amount that is not a number",
+        "잔량을 계산할 수 없음: 잔량이 둘이거나 숫자가 아닌 함량이 있음",
+    ),
+    "no-lines": ("the recipe has no amounts", "처방에 함량이 없음"),
+    "unreadable": ("an amount that is not a number was read as 0", "숫자가 아닌 함량을 0으로 읽음"),
+    "nameless": (
+        "a line with an amount but no ingredient was skipped",
+        "함량만 있고 원료가 비어 있는 행을 건너뜀",
+    ),
 }
 
 
@@ -73,11 +82,11 @@ def without_row(ids: Sequence[str], rows: int) -> list[Finding]:
     return [finding] if count else []
 
 
-def row_warnings(faults: dict[str, Bools], sums: Floats, total: float) -> np.ndarray:
+def row_warnings(faults: dict[str, Bools], sums: Floats, total: float, lang: str) -> np.ndarray:
     warnings = np.full(len(sums), "", dtype=object)
     for cause, at in faults.items():
         for row in np.flatnonzero(at):
-            text = WARNINGS[cause].format(sum=sums[row], total=total)
+            text = WARNINGS[cause][lang == "ko"].format(sum=sums[row], total=total)
             warnings[row] += f"; {text}" if warnings[row] else text
     return warnings
 

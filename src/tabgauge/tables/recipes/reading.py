@@ -67,12 +67,13 @@ def read_recipes(
     total: float | None = None,
     known: Sequence[str] = (),
     unquoted: Sequence[str] = (),
+    lang: str = "en",
 ) -> Recipes:
     """The rows of `source` with their amounts, from `lines` or from the `mixture` columns.
 
     When predicting, `mixture` holds the model's ingredients, and a faulty recipe is kept with a
-    warning. `total` settles whether amounts beside a `q.s.` are out of 1 or 100, and `known`
-    codes settle the spelling of test lines.
+    warning in `lang`. `total` settles whether amounts beside a `q.s.` are out of 1 or 100, and
+    `known` codes settle the spelling of test lines.
     """
     if lines is not None and mixture and not predicting:
         raise InputError("--recipes and --mixture both give the amounts. Use one of them.")
@@ -103,7 +104,7 @@ def read_recipes(
     amounts = Inputs.of_amounts(codes, shares.values[at])
     if predicting:
         faults["unreadable"] = np.isin(at, joined.recipe[joined.cells.is_unreadable])
-        warnings = notes.row_warnings(faults, shares.sums[at], shares.total)
+        warnings = notes.row_warnings(faults, shares.sums[at], shares.total, lang)
         table = _with(joined.table, notes.without_row(joined.without_row, len(at)))
         return Recipes(table, amounts, joined.id_column, warnings, shares.total, ())
     return _without_faults(joined, shares, amounts, faults)
