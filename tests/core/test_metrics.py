@@ -49,7 +49,7 @@ def test_cuts_are_learned_from_the_rows_that_weigh():
     first = np.repeat([1.0, 1e-3], 400)
     assert grades.learn(guess, both, first).cuts == pytest.approx([11], abs=0.05)
     assert grades.learn(guess, both, first[::-1]).cuts == pytest.approx([9], abs=0.05)
-    assert grades.learn(guess, both, np.full(800, 0.1)) == grades.learn(guess, both)
+    assert grades.learn(guess, both, np.full(800, 0.1)) == grades.learn(guess, both, np.ones(800))
 
 
 def test_balanced_grades_weigh_the_same_whatever_their_rows_weighed():

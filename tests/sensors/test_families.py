@@ -60,7 +60,7 @@ def test_a_value_on_a_cut_takes_the_upper_grade():
 
 def test_learned_cuts_beat_fixed_ones_on_new_rows_when_predictions_shrink():
     signal, noise = np.random.default_rng(0).normal(size=(2, 6000))
-    grading = Grades((-2.0, 2.0)).learn(signal[:500], (signal + noise)[:500])
+    grading = Grades((-2.0, 2.0)).learn(signal[:500], (signal + noise)[:500], np.ones(500))
     true = grading.true((signal + noise)[500:])
     learned, fixed = (
         f1_score(true, grade_of(signal[500:], cuts), average="macro")

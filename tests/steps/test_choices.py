@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from samples import codes, dataset, fit, plant
+from samples import codes, dataset, fit, noise_table, plant
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import LinearRegression
@@ -13,8 +13,9 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from tabgauge import InputError
 from tabgauge.core.context import Context
+from tabgauge.core.dataset import held_out
 from tabgauge.core.learner import Learner
-from tabgauge.models.forests import DecisionTree
+from tabgauge.models.forests import DecisionTree, ExtraTrees
 from tabgauge.models.ridge import Ridge
 from tabgauge.steps.blend import blend_weights
 from tabgauge.steps.portfolio import Portfolio
@@ -38,6 +39,18 @@ def test_search_keeps_defaults_that_no_trial_clearly_beats():
     frame = plant(300).assign(y=lambda f: 5.0 * (f.speed > 2) + RNG.normal(size=300))
     default = DecisionTree(depth=1, min_leaf=20)
     assert settled(Tuned(default, 12), dataset(frame)) == default
+
+
+def test_the_luck_of_the_best_trial_stays_out_of_the_held_out_forecast():
+    data = dataset(noise_table(60, 30))
+    folds, search = data.folds(6, 0), Tuned(ExtraTrees(trees=1), 20, margin=0)
+    scored = data.target[held_out(folds)]
+    luckiest = min(
+        np.mean((trial.rehearse(data, folds, Context()).forecast.value - scored) ** 2)
+        for trial in search.draw(0)
+    )
+    forecast = search.rehearse(data, folds, Context()).forecast
+    assert np.mean((forecast.value - scored) ** 2) > 1.05 * luckiest
 
 
 def test_blend_weights_follow_the_inverse_error_variance_and_drop_the_useless():

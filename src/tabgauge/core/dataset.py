@@ -80,3 +80,8 @@ class Dataset:
 def held_out(folds: Sequence[Fold]) -> Ints:
     """The positions that held-out predictions refer to: each fold's test rows, fold after fold."""
     return np.concatenate([fold.test for fold in folds])
+
+
+def fold_numbers(folds: Sequence[Fold]) -> Ints:
+    """The fold of each position in `held_out(folds)`."""
+    return np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])

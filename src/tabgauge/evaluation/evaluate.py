@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from tabgauge.core.context import Context
-from tabgauge.core.dataset import Dataset, held_out
+from tabgauge.core.dataset import Dataset, fold_numbers, held_out
 from tabgauge.core.inputs import Floats, Inputs, Ints
 from tabgauge.core.learner import Forecast, Learner, Model
 from tabgauge.core.splitting import Fold
@@ -29,7 +29,7 @@ class Evaluation:
 
     @cached_property
     def fold_numbers(self) -> Ints:
-        return np.repeat(np.arange(len(self.folds)), [len(fold.test) for fold in self.folds])
+        return fold_numbers(self.folds)
 
     @cached_property
     def forecast(self) -> Forecast:

@@ -40,7 +40,7 @@ class Grades(Stored):
     thresholds: tuple[float, ...]
     learn_cuts: bool = True
 
-    def learn(self, predicted: Floats, actual: Floats, weight: Floats | None = None) -> Grading:
+    def learn(self, predicted: Floats, actual: Floats, weight: Floats) -> Grading:
         """The cuts with the best expected Macro-F1 on these held-out predictions.
 
         Regression shrinks toward the middle, so the user's own thresholds miss the outer grades.
@@ -49,10 +49,9 @@ class Grades(Stored):
         if not self.learn_cuts or len(actual) < FEWEST_ROWS:
             return Grading(self.thresholds, self.thresholds)
         order = np.argsort(predicted, kind="stable")
-        if weight is not None:
-            # As many rows again, in which each appears in proportion to its weight.
-            reached = np.cumsum(weight[order]) / weight.mean()
-            order = order[np.searchsorted(reached, np.arange(len(order)) + 0.5)]
+        # As many rows again, in which each appears in proportion to its weight.
+        reached = np.cumsum(weight[order]) / weight.mean()
+        order = order[np.searchsorted(reached, np.arange(len(order)) + 0.5)]
         points, chances = self._chances(predicted[order], actual[order])
         running = np.vstack([np.zeros(chances.shape[1]), np.cumsum(chances, axis=0)])
         start = np.searchsorted(points, self.thresholds)

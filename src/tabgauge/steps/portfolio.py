@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from tabgauge.core.context import Context, Failure, Task
-from tabgauge.core.dataset import Dataset, held_out
+from tabgauge.core.dataset import Dataset, fold_numbers, held_out
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats
 from tabgauge.core.learner import Chooser, Forecast, Learner, Rehearsal
@@ -79,7 +79,7 @@ class Portfolio(Chooser):
     ) -> tuple[Weights, Forecast]:
         """The weights from all folds, and each fold's forecast with weights from the others."""
         misses = np.column_stack([f.value - scored.target for f in members.values()])
-        fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        fold_of = fold_numbers(folds)
 
         def learn(rows: np.ndarray) -> Floats:
             return blend_weights(misses[rows], scored.weight[rows], self.metric == "mae")
@@ -105,7 +105,7 @@ class Portfolio(Chooser):
     def _loss(self, scorer: Scorer, predicted: Floats) -> Floats:
         if self.grades is None:
             return scorer.error(self.metric, predicted)
-        grading = self.grades.learn(predicted, scorer.rows.target)
+        grading = self.grades.learn(predicted, scorer.rows.target, scorer.rows.weight)
         return -scorer.macro_f1(grading.true(scorer.rows.target), grading.given(predicted))
 
 
