@@ -15,7 +15,8 @@ from tabgauge.core.schema import Schema
 from tabgauge.models import create
 from tabgauge.models.foreign import Foreign
 from tabgauge.steps.blend import Blend
-from tabgauge.steps.transform import Floored, LogTarget
+from tabgauge.steps.bounds import Clipped
+from tabgauge.steps.transform import LogTarget
 
 KINDS = {
     "온도": "number",
@@ -41,11 +42,13 @@ FAMILIES = [
     *SETTINGS,
     "ridge in pieces",
     "gp in pieces",
-    "floored",
+    "clipped",
     "foreign",
     "opaque",
     "log",
     "log of gp",
+    "gp on axes",
+    "clipped",
     "nest",
 ]
 
@@ -95,10 +98,12 @@ def fitted(family):
     if family.endswith(" in pieces"):
         name = family.removesuffix(" in pieces")
         return create(name, SETTINGS[name] | {"pieces": 4}).fit(data, context)
+    if family == "gp on axes":
+        return create("gp", SETTINGS["gp"] | {"axes": 3}).fit(data, context)
     if family == "log of gp":
         return LogTarget(create("gp", SETTINGS["gp"] | {"pieces": 3}), 1.1).fit(data, context)
-    if family == "floored":
-        return Floored(fitted("lightgbm"), float(np.median(data.target)))
+    if family == "clipped":
+        return Clipped(fitted("lightgbm"), *np.quantile(data.target, [0.3, 0.8]))
     if family == "foreign":
         from sklearn.neighbors import KNeighborsRegressor
 

@@ -61,7 +61,7 @@ class Model(Stored, ABC):
 
     @property
     def limits(self) -> tuple[float, float]:
-        """The range that the user said the target cannot leave."""
+        """The range that the target cannot leave."""
         return -np.inf, np.inf
 
     def rivals(self) -> dict[str, "Model"]:

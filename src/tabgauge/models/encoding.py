@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -51,7 +51,7 @@ class Encoder(Stored):
     """The lookup outputs' values per slot, one table after another."""
     table_sizes: Ints
     scaler: Scaler
-    ramps: Floats = field(default_factory=lambda: np.empty((2, 0)), kw_only=True)
+    ramps: Floats
     """Where each ramp output starts and ends."""
 
     @cached_property
@@ -125,7 +125,7 @@ def learn_encoding(train: Dataset, takes: Takes, seed: int) -> tuple[Encoder, An
     sizes = np.array([len(table) for table in tables], dtype=np.int64)
     flat = np.concatenate([np.empty(0), *tables])
     ends = np.array(ramps).reshape(-1, 2).T
-    encoder = Encoder(sample.names, source, action, flat, sizes, Scaler.identity(), ramps=ends)
+    encoder = Encoder(sample.names, source, action, flat, sizes, Scaler.identity(), ends)
     is_amount = np.array([sample.kinds[position] == "amount" for position in source], dtype=bool)
     scaler = learn_scaler(encoder.matrix(sample, is_sparse), is_amount, takes.gaps, takes.warp)
     encoder = replace(encoder, scaler=scaler)

@@ -3,7 +3,7 @@
 It stands on SciPy: scikit-learn's version holds rows x rows x columns in memory for this gradient.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -13,10 +13,10 @@ from tabgauge.core.dataset import Dataset
 from tabgauge.core.inputs import Floats
 from tabgauge.models.candidate import Algorithm, Arrays, Function
 from tabgauge.models.encoding import Takes
-from tabgauge.models.kernels import Bumps, bump, squared_distances
+from tabgauge.models.kernels import Bumps, Rotated, bump, squared_distances
 
 MOST_ROWS = 30_000
-ROWS_PER_CHUNK = 2_000
+ROWS_PER_CHUNK = ROWS_FOR_AXES = 2_000
 LOG_BOUNDS = {"inverse_length": (-9.0, 5.0), "signal": (-6.0, 9.0), "noise": (-13.0, 2.0)}
 
 
@@ -28,6 +28,8 @@ class Gp(Algorithm):
     warp: bool = True
     pieces: PositiveInt = 1
     """Above 1, each piece of a column's range has a length scale too, so the fit can turn sharply."""
+    axes: PositiveInt | None = None
+    """If given, it works along at most this many principal axes instead of the columns."""
     length_spread: PositiveFloat = 1.0
     """How far the log length scales may stray from their shared mean, as a prior deviation."""
     search_rows: PositiveInt = 700
@@ -42,8 +44,14 @@ class Gp(Algorithm):
 
     def learn(self, train: Arrays, seed: int) -> Function:
         shuffled = np.random.default_rng(seed).permutation(len(train.y))[:MOST_ROWS]
-        x, y, weight = train.x[shuffled], train.y[shuffled], train.weight[shuffled]
-        few = slice(self.search_rows)
+        train = Arrays(train.x[shuffled], train.y[shuffled], train.weight[shuffled])
+        if self.axes is None:
+            return self._bumps(train)
+        axes = _principal_axes(train.x[:ROWS_FOR_AXES], self.axes, seed)
+        return Rotated(axes, self._bumps(replace(train, x=train.x @ axes)))
+
+    def _bumps(self, train: Arrays) -> Bumps:
+        x, y, weight, few = train.x, train.y, train.weight, slice(self.search_rows)
         found = self._search(Arrays(x[few], y[few], weight[few]))
         inverse_lengths, noise_to_signal = np.exp(found[:-2]), np.exp(found[-1] - found[-2])
         x, noise = x * inverse_lengths, max(noise_to_signal, 1e-9) / weight
@@ -71,7 +79,7 @@ class Gp(Algorithm):
 
     def cost(self, train: Dataset) -> float:
         searched, solved = min(len(train), self.search_rows), min(len(train), self.exact_rows)
-        width = self.pieces * len(train.inputs.names)
+        width = self.axes or self.pieces * len(train.inputs.names)
         return 0.02 + 1e-9 * searched**2 * (searched + 4 * width) + 2e-11 * solved**3
 
 
@@ -102,6 +110,22 @@ def negative_log_posterior(logs: Floats, train: Arrays, spread: float) -> tuple[
 
     stray = (logs[:-2] - logs[:-2].mean()) / spread
     return value + 0.5 * stray @ stray, np.r_[by_length + stray / spread, by_signal, by_noise]
+
+
+def _principal_axes(x: Floats, most: int, seed: int) -> Floats:
+    """Scaled halfway to equal variance, since a faint axis may be noise or the whole signal.
+
+    In a spectrum the strong axes are baseline and scatter, and distances would see nothing else.
+    """
+    from sklearn.utils.extmath import randomized_svd
+
+    count = max(min(most, len(x) // 4), 1)
+    _, sizes, axes = randomized_svd(x - x.mean(axis=0), count, random_state=seed)
+    is_real = sizes > 1e-7 * sizes[0]
+    if not is_real.any():
+        return np.zeros((x.shape[1], 1))
+    sizes = sizes[is_real]
+    return np.asarray(axes[is_real].T * np.sqrt(len(x) / (sizes * sizes.mean())))
 
 
 def _exact(x: Floats, y: Floats, noise: Floats) -> Floats:

@@ -33,6 +33,18 @@ class Bumps(Function):
         return total + self.intercept
 
 
+@dataclass(frozen=True, eq=False)
+class Rotated(Function):
+    """Bumps along a few weighted sums of the columns."""
+
+    axes: Floats
+    """Shape (columns, axes)."""
+    bumps: Bumps
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.bumps(x @ self.axes)
+
+
 def squared_distances(rows: Floats, centres: Floats, lengths: Floats | None = None) -> Floats:
     squares = (-2 * rows) @ centres.T
     squares += (rows * rows).sum(axis=1)[:, None]

@@ -12,12 +12,13 @@ from tabgauge.core.learner import Model, Wrapper
 from tabgauge.core.stored import find_all
 from tabgauge.models.candidate import Encoded, Linear
 from tabgauge.models.foreign import ForeignFunction
-from tabgauge.models.kernels import Bumps
+from tabgauge.models.kernels import Bumps, Rotated
 from tabgauge.models.trees import Trees
 from tabgauge.steps.blend import Blend
+from tabgauge.steps.bounds import Clipped
 from tabgauge.steps.shortcuts import Changes, by_predicting, changes_of
 from tabgauge.steps.swaps import Swaps
-from tabgauge.steps.transform import Exponential, Floored, grow
+from tabgauge.steps.transform import Exponential, grow
 
 
 class Probe(ABC):
@@ -52,7 +53,7 @@ def stripped(model: Model) -> Model:
     """The same predictions without the rivals and the calibration, to send to a worker."""
     members, weights = {}, {}
     for number, (weight, term) in enumerate(terms(model)):
-        if isinstance(term, Exponential | Floored):
+        if isinstance(term, Exponential | Clipped):
             term = replace(term, inner=stripped(term.inner))
         members[str(number)], weights[str(number)] = term, weight
     return Blend(members, {"": weights}, "", {}, {})
@@ -64,13 +65,15 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
     for _, term in terms(model):
         function = term.function if type(term) is Encoded else None
         felt = min(share * len(term.features), 1.0)
-        if isinstance(term, Exponential | Floored):
+        if isinstance(term, Exponential | Clipped):
             seconds += swap_seconds(term.inner, share, cells)
         elif isinstance(function, Trees):
             depth = np.log2(len(function.value) / len(function.roots) + 1)
             seconds += 2e-9 * len(function.roots) * depth * min(share * depth, 1.0)
         elif isinstance(function, Bumps):
             seconds += felt * 1e-9 * len(function.centres)
+        elif isinstance(function, Rotated):
+            seconds += felt * (1e-8 * len(function.bumps.centres) + 1e-8 * cells)
         elif isinstance(function, ForeignFunction):
             seconds += felt * (2e-5 + 1e-8 * cells)
         elif not isinstance(function, Linear):
@@ -83,8 +86,8 @@ def swap_seconds(model: Model, share: float, cells: float) -> float:
 def _probe(term: Model, pool: Inputs) -> Probe:
     if type(term) is Exponential:
         return _Mapped(probe(term.inner, pool), lambda logs: term.factor * grow(logs))
-    if type(term) is Floored:
-        return _Mapped(probe(term.inner, pool), lambda values: np.maximum(values, term.least))
+    if isinstance(term, Clipped):
+        return _Mapped(probe(term.inner, pool), lambda values: values.clip(term.least, term.most))
     source = np.array([pool.positions[name] for name in term.features], dtype=np.int64)
     if type(term) is Encoded:
         x = term.encoder.matrix(pool)

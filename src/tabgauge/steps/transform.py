@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -79,40 +78,6 @@ class LogIfSkewed(LogTarget):
         if target.min() <= 0 or target.max() < 1.2 * target.min():
             return False
         return abs(skew(np.log(target))) < skew(target)
-
-
-@dataclass(frozen=True, eq=False)
-class Floored(Wrapper):
-    least: float
-
-    def predict(self, inputs: Inputs) -> Floats:
-        return np.maximum(self.inner.predict(inputs), self.least)
-
-    def forecast(self, inputs: Inputs) -> Forecast:
-        return self.inner.forecast(inputs).mapped(partial(np.maximum, self.least))
-
-
-@dataclass(frozen=True)
-class KeptPositive(Learner):
-    """For a member that learns plain values in a blend whose errors are measured as ratios.
-
-    A prediction of zero or less has no logarithm, so it stops at the lowest training target.
-    """
-
-    learner: Learner
-
-    def fit(self, train: Dataset, context: Context) -> Model:
-        return Floored(self.learner.fit(train, context), float(train.target.min()))
-
-    def rehearse(self, train: Dataset, folds: Sequence[Fold], context: Context) -> Rehearsal:
-        inner = self.learner.rehearse(train, folds, context)
-        lowest = [np.full(len(fold.test), train.target[fold.train].min()) for fold in folds]
-        least = np.concatenate(lowest)
-        forecast = inner.forecast.mapped(lambda values: np.maximum(values.T, least).T)
-        return inner.wrapped(KeptPositive, forecast)
-
-    def cost(self, train: Dataset) -> float:
-        return self.learner.cost(train)
 
 
 def _logged(train: Dataset) -> Dataset:

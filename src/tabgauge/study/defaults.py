@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import pandas as pd
+
 from tabgauge.core.dataset import Dataset
 from tabgauge.core.learner import Learner
 from tabgauge.models.boosting import Booster
@@ -26,6 +28,7 @@ SELECTED_COLUMNS = 10
 WIDE = 100
 LONG = 100_000
 ROWS_FOR_NETWORK = 2_000
+FEWEST_FOR_AXES = 6
 
 
 @dataclass(frozen=True)
@@ -56,18 +59,24 @@ def default_candidates(
     is_wide = columns > WIDE and columns > rows / 10
     is_quick, is_thorough = effort == "quick", effort == "thorough"
     has_gp = not is_wide and rows <= LONG
+    has_axes = not (is_quick or selected) and rows <= LONG and _moves_together(data)
     # A network extrapolates freely once a process drifts, which a few inner folds seldom show.
     has_network = not is_quick and not is_wide and data.rule == "shuffle"
     # Beside the other members, two networks bring nearly all the gain of four.
     network = Mlp() if is_thorough else Mlp(members=2)
+    forest = ExtraTrees(column_share=0.2) if is_wide else ExtraTrees()
     offers: dict[str, tuple[Candidate, bool]] = {
         "ridge": (Ridge(), True),
         "ridge (pieces)": (Ridge(pieces=6), has_gp),
         "pls": (Pls(), is_wide or is_thorough),
         "gp": (Gp(), has_gp),
         "gp (pieces)": (Gp(pieces=5, length_spread=0.7), has_gp and not is_quick),
-        "svr": (Svr(), is_thorough and not is_wide and rows <= 5_000),
-        "extra_trees": (ExtraTrees(), not is_quick and rows * columns <= 500_000),
+        "gp (axes)": (Gp(axes=40, warp=False), has_axes),
+        "svr": (
+            Svr(),
+            not is_quick and rows <= 1_000 if is_wide else is_thorough and rows <= 5_000,
+        ),
+        "extra_trees": (forest, not is_quick and rows * columns <= 500_000),
         "lightgbm": (LightGbm(), True),
         "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),
         "catboost": (CatBoost(), not is_quick),
@@ -83,6 +92,15 @@ def default_candidates(
         # Here only the error counts, so there is no reason to pay for fewer columns.
         chosen["selection"] = Selecting(Portfolio(members), Selector(tolerance=0.2))
     return chosen
+
+
+def _moves_together(data: Dataset) -> bool:
+    """Whether the numbers are so correlated that they are worth under half as many free ones."""
+    numbers = data.inputs.of_kind("number")
+    if not FEWEST_FOR_AXES <= len(numbers) <= WIDE:
+        return len(numbers) > WIDE
+    links = pd.DataFrame(data.sample(1_000, 0).inputs.select(numbers).dense()).corr()
+    return bool((links**2).sum().mean() > 2)
 
 
 def sized(

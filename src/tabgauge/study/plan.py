@@ -12,11 +12,12 @@ from tabgauge.models import create
 from tabgauge.models.boosting import Booster
 from tabgauge.models.candidate import Candidate
 from tabgauge.models.foreign import Foreign
+from tabgauge.steps.bounds import Capped, KeptPositive, NaturallyBounded
 from tabgauge.steps.grades import Grades, RareGradesWeighted
 from tabgauge.steps.intervals import Calibrating
 from tabgauge.steps.portfolio import Portfolio
 from tabgauge.steps.select import Selecting, Selector
-from tabgauge.steps.transform import KeptPositive, LogIfSkewed, LogTarget, wants_log
+from tabgauge.steps.transform import LogIfSkewed, LogTarget, wants_log
 from tabgauge.steps.tune import Tuned
 from tabgauge.study.defaults import EFFORTS, SELECTED_COLUMNS, default_candidates, sized
 from tabgauge.study.options import Study
@@ -134,6 +135,7 @@ class Plan:
                 learner = Selecting(learner, replace(selector, judge=candidate))
             if log and not all_in_logs:
                 learner = LogTarget(learner, 1.0 if metric == "mae" else None)
+                learner = Capped(learner) if len(plain) > 1 else learner
             if name.endswith(RARE_GRADES):
                 learner = RareGradesWeighted(learner, study.grades)
             candidates[name] = learner
@@ -153,6 +155,8 @@ class Plan:
             procedure = Selecting(procedure, replace(selector, log=log and not all_in_logs))
         if all_in_logs:
             procedure = LogTarget(procedure)
+        if self.scale == "auto":
+            procedure = NaturallyBounded(procedure)
         return Calibrating(procedure, log, grades, self.inner_folds)
 
     def _on_other_scale(self, plain: dict[str, Learner], log: bool) -> dict[str, Learner]:
@@ -165,7 +169,7 @@ class Plan:
                 f"{n} (no log)": KeptPositive(plain[n]) for n in ("gp", "lightgbm") if n in plain
             }
         factor = 1.0 if study.metric == "mae" else None
-        return {"gp (log)": LogIfSkewed(plain["gp"], factor)} if "gp" in plain else {}
+        return {"gp (log)": Capped(LogIfSkewed(plain["gp"], factor))} if "gp" in plain else {}
 
     def _for_rare_grades(self, plain: dict[str, Learner], metric: str) -> dict[str, Learner]:
         """A booster that weights rare grades, which gets weight in the blend only if it helps."""

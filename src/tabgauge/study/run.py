@@ -32,7 +32,7 @@ from tabgauge.study.predictor import PartModel, Predictor
 from tabgauge.study.prepare import Prepared, prepare
 from tabgauge.study.result import Column, Part, Result, Split, Without
 from tabgauge.study.roles import Role
-from tabgauge.study.verdicts import dependence_finding, part_findings
+from tabgauge.study.verdicts import bound_findings, dependence_finding, part_findings
 
 M = TypeVar("M", bound=Model)
 
@@ -117,6 +117,7 @@ def _run_part(study: Study, prepared: Prepared, name: str, context: Context) -> 
     part = _describe(prepared, name, assessment, model, context)
 
     findings = list(part_findings(part, study.coverage, len(model.model.scores)))
+    findings += bound_findings(model.model)
     if assessment.dependence is not None:
         findings.append(dependence_finding(assessment.dependence, part))
     chosen = part.selection.columns if study.select and part.selection else tuple(part.importance)

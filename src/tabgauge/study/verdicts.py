@@ -1,9 +1,13 @@
 """The findings that come from a part's scores."""
 
+import math
 from collections.abc import Iterator
 
 from tabgauge.analysis.scores import Score
 from tabgauge.core.findings import Finding, listing
+from tabgauge.core.learner import Model
+from tabgauge.core.stored import find_all
+from tabgauge.steps.bounds import Limited
 from tabgauge.steps.intervals import rows_needed
 from tabgauge.study.result import Part, Without
 
@@ -75,6 +79,18 @@ def dependence_finding(correlation: float, part: Part) -> Finding:
         korean=f"이웃한 행의 오차가 다소 닮아 있습니다(상관 {correlation:.2f}). 행이 배치 단위이거나 시간 "
         "순서라면 --group이나 --split time으로 점수를 확인하세요.",
     )
+
+
+def bound_findings(model: Model) -> Iterator[Finding]:
+    for limited in find_all(model, Limited):
+        ends = listing([f"{end:g}" for end in (limited.least, limited.most) if math.isfinite(end)])
+        yield Finding(
+            code="bounded-target",
+            message=f"The target piles up at {ends} and never goes beyond, so predictions and "
+            "intervals stop there. If it can go beyond, use --transform none.",
+            korean=f"목표값이 {ends}에 몰려 있고 이를 넘지 않으므로 예측값과 구간도 이를 넘지 않습니다. "
+            "넘을 수 있는 값이라면 --transform none을 사용하세요.",
+        )
 
 
 def _both(part: Part, other: Score) -> tuple[str, str]:

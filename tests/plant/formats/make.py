@@ -14,7 +14,7 @@ import pandas as pd
 import tabgauge
 from tabgauge.models import CATALOGUE
 from tabgauge.models.ridge import Ridge
-from tabgauge.steps.transform import KeptPositive
+from tabgauge.steps.bounds import KeptPositive
 from tabgauge.study.folder import MODEL, RESULT
 from tabgauge.study.result import FORMAT
 
@@ -67,6 +67,10 @@ def twins(rows, seed):
     return pd.DataFrame({"first": first, "twin": first + noise / 3, "third": third, "y": y})
 
 
+def at_zero(rows, seed):
+    return twins(rows, seed).assign(y=lambda frame: frame.y.clip(0))
+
+
 def studies():
     """Each run's name, table, number of rows and options."""
     for name in sorted(CATALOGUE.keys() - {"mixture"}):
@@ -79,6 +83,8 @@ def studies():
     yield "spread", plant, 600, {"models": "ridge", "transform": "log"}
     yield "timed", plant, 80, {"models": "ridge", "split": "time", "time": AWKWARD["made"]}
     yield "floored", plant, 80, {"models": [("floored", KeptPositive(Ridge()))]}
+    yield "axes", plant, 80, {"models": "gp", "settings": {"gp": {"axes": 3}}}
+    yield "bounded", at_zero, 120, {"models": "ridge"}
     yield "twins", twins, 120, {"models": "svr"}
     yield "mixture", blends, 80, {"models": "mixture,ridge", "mixture": "water,A,B,C"}
 

@@ -108,6 +108,7 @@ def learn_network_encoding(
         np.concatenate([plain.tables, *tables]),
         np.r_[plain.table_sizes, np.array([len(table) for table in tables], dtype=np.int64)],
         scaler,
+        plain.ramps,
         numbers=len(plain.source),
         clipped=robust,
     )

@@ -22,6 +22,7 @@ KINDS = {
 }
 VARIANTS = {
     "(pieces)": ("with bends", "구간별 기울기"),
+    "(axes)": ("on principal components", "주성분 기준"),
     "(log)": ("on a log scale", "로그 척도"),
     "(no log)": ("on the plain scale", "원래 척도"),
     "(rare grades)": ("stressing rare grades", "드문 등급에 가중치"),
