@@ -58,6 +58,56 @@ def test_a_strong_cause_stays(effect):
     assert effect > 4 or outcome(frame)[1] == set()
 
 
+def two_groups(seed, effect):
+    rng = np.random.default_rng(seed)
+    flag = rng.permutation(30) % 2
+    return pd.DataFrame(
+        {"flag": flag, "x": rng.normal(size=30), "y": effect * flag + rng.normal(size=30)}
+    )
+
+
+def test_a_cause_that_sorts_a_short_table_stays_and_is_pointed_out():
+    frames = [two_groups(seed, 4) for seed in range(60)]
+    found = [outcome(f) for f in frames if f.y[f.flag == 0].max() < f.y[f.flag == 1].min()]
+    assert len(found) > 20
+    assert found.count((set(), {"flag"})) >= 0.9 * len(found)
+    assert (set(), set()) not in found
+
+
+def test_a_grade_of_a_short_table_is_left_out_or_else_pointed_out():
+    frames = [two_groups(seed, 0) for seed in range(40)]
+    found = [outcome(frame.assign(flag=1 * (frame.y > 0))) for frame in frames]
+    assert found.count(({"flag"}, set())) >= 0.85 * len(found)
+    assert (set(), set()) not in found
+
+
+def test_a_verdict_across_a_wide_gap_may_be_a_cause():
+    frame = two_groups(0, 8)
+    assert outcome(frame.assign(flag=np.where(frame.flag, "OK", "NG"))) == (set(), {"flag"})
+
+
+def test_a_column_that_sorts_the_few_rows_it_has_is_pointed_out():
+    frame = FRAME.assign(y=FRAME.y + 15 * FRAME.night, night=(1.0 * FRAME.night).head(50))
+    assert outcome(frame) == (set(), {"night"})
+
+
+@pytest.mark.parametrize("option", ["by", "group"])
+def test_rows_split_by_a_grade_of_the_target_get_a_warning(option):
+    def warning(frame, column):
+        return codes(tabgauge.check(frame, "y", **{option: column})).get("split-by-target")
+
+    graded = FRAME.assign(grade=pd.qcut(FRAME.y, 3, labels=False))
+    assert warning(graded, "grade").message.startswith(f"--{option} 'grade'")
+    assert not warning(graded, "line")
+    assert not warning(FRAME.assign(y=FRAME.y + 50 * pd.factorize(FRAME.line)[0]), "line")
+
+
+@pytest.mark.parametrize("lots", [10, 40])
+def test_lots_with_one_measurement_each_are_no_grades(lots):
+    frame = FRAME.assign(lot=FRAME.index % lots, y=np.resize(FRAME.y[:lots], 120))
+    assert "split-by-target" not in codes(tabgauge.check(frame, "y", group="lot"))
+
+
 @pytest.mark.parametrize(
     "derived",
     [

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln
+from scipy.special import gammaln, ndtr
 
 from tabgauge.analysis.cuts import Cuts
 from tabgauge.analysis.designs import is_balanced, is_crossed, is_factor, is_series
@@ -19,6 +19,11 @@ CHANCE = 1e-7
 STAND_IN_R2 = 0.95
 # For a column that calls itself a verdict, and for all of a table's that are only pointed out.
 WEAK_CHANCE = 0.01
+# Levels count as cut from the target only if a cause would have put this many rows across their
+# limits. On a short table this share of the rows is enough: it is that of an evenly spread target.
+FEWEST_CROSSINGS, FEWEST_CROSSINGS_SHARE = 3, 0.04
+# A column that calls itself a verdict is believed unless its levels lie far apart.
+FEWEST_VERDICT_CROSSINGS = 0.05
 _VERDICT = re.compile(
     r"(?i:pass(ed)?|fail(ed)?|n?ok|ng|reject(ed)?|accept(ed)?|(in|out of|off)[ -]spec)"
     r"|불?합격|부?적합|양품|불량"
@@ -54,16 +59,26 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
     if len(values) < 8 or np.ptp(values) == 0 or np.ptp(target) == 0:
         return False
     cuts = Cuts.of(values, target)
-    if _follows(values, target, is_text, cuts is not None and cuts.lie_in_valleys):
+    if _follows(values, target, is_text, cuts):
         return True
     if cuts is None:
         return False
     if cuts.chance < WEAK_CHANCE and any(_VERDICT.fullmatch(str(level)) for level in levels):
-        return True
+        return bool(cuts.misses) or _crossings(values, target) >= FEWEST_VERDICT_CROSSINGS
     return cuts.chance < CHANCE and cuts.are_sharp and not cuts.lie_in_valleys
 
 
-def _follows(values: Floats, target: Floats, is_text: bool, has_valleys: bool) -> bool:
+def _crossings(values: Floats, target: Floats) -> float:
+    """How many rows a cause would put into a neighbouring level's range, by normal scatter."""
+    order = np.argsort(target)
+    ranges = np.split(target[order], np.flatnonzero(np.diff(values[order])) + 1)
+    sizes, means, variances = np.array([(len(own), own.mean(), own.var()) for own in ranges]).T
+    # A rounded target hides the scatter within one of its steps.
+    spreads = np.sqrt(variances + np.diff(np.unique(target)).min() ** 2 / 12)
+    return float((sizes[1:] + sizes[:-1]) @ ndtr(-np.diff(means) / (spreads[1:] + spreads[:-1])))
+
+
+def _follows(values: Floats, target: Floats, is_text: bool, cuts: Cuts | None) -> bool:
     """Whether the values rise or fall with the target, or are a deviation or a grade of it."""
     if is_text:
         values = pd.Series(target).groupby(values).transform("mean").to_numpy()
@@ -99,8 +114,11 @@ def _follows(values: Floats, target: Floats, is_text: bool, has_valleys: bool) -
     # A few ties come from rounding the column, and say nothing of how wide a step is.
     if 4 * len(within) < len(counts):
         return True
+    fewest = min(FEWEST_CROSSINGS, FEWEST_CROSSINGS_SHARE * len(values))
+    if cuts is not None and _crossings(values, target) < fewest:
+        return False
     gulfs = target_steps[steps > 0] / within.mean()
-    widest = 3 if has_valleys else 15
+    widest = 3 if cuts is not None and cuts.lie_in_valleys else 15
     # Equal counts come from replicates or from quantiles, and only replicates cluster.
     return bool(gulfs.min() < widest and not (is_balanced(counts) and np.median(gulfs) > 3))
 
@@ -134,23 +152,26 @@ def stand_ins(data: Dataset) -> dict[str, float]:
     for name, column in zip(inputs.names, frame.to_numpy().T, strict=True):
         has = ~np.isnan(column)
         values, own = column[has], target[has]
-        if len(values) < max(8, len(target) / 2) or not np.ptp(values) * np.ptp(own):
+        if len(values) < 8 or not np.ptp(values) * np.ptp(own):
             continue
         # Half the mean squared step between neighbours is the variance that no curve can explain.
         steps = np.diff(own[np.argsort(values, kind="stable")])
         r2 = max(1 - np.mean(steps**2) / 2 / own.var(), np.corrcoef(values, own)[0, 1] ** 2)
-        is_near = r2 >= STAND_IN_R2 and len(values) >= FEWEST_ROWS
+        is_near = r2 >= STAND_IN_R2 and len(values) >= max(FEWEST_ROWS, len(target) / 2)
         if is_near or name in paired or _may_be_grade(name, Cuts.of(values, own), frame):
             found[name] = float(r2)
     return found
 
 
 def _may_be_grade(name: str, cuts: Cuts | None, inputs: pd.DataFrame) -> bool:
-    if cuts is None or inputs.shape[1] == 1 or cuts.chance * inputs.shape[1] > WEAK_CHANCE:
+    if cuts is None or cuts.chance * inputs.shape[1] > WEAK_CHANCE:
         return False
     # A limit may lie between good parts and bad ones, but then no row crosses it.
-    if cuts.lie_in_valleys and (cuts.misses or is_balanced(inputs[name].value_counts().to_numpy())):
+    if cuts.lie_in_valleys and cuts.misses:
         return False
+    # An experiment with one factor has nothing to be crossed with.
+    if inputs.shape[1] == 1:
+        return not is_balanced(inputs[name].value_counts().to_numpy())
     factors = [column for other, column in inputs.items() if other != name and is_factor(column)]
     return not is_crossed(inputs[name], factors)
 

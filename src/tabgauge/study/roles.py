@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from tabgauge.analysis.designs import MOST_STEPS, is_crossed, is_factor
+from tabgauge.analysis.designs import MOST_LEVELS, MOST_STEPS, is_crossed, is_factor
 from tabgauge.analysis.suspects import FEWEST_ROWS, is_computed_from, is_identifier
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
@@ -139,6 +139,11 @@ def assign_roles(
         name for name in having("identifier") if _may_be_dose(frame[name], frame[named.target])
     ]
     findings += map(_dose_finding, doses)
+    findings += [
+        _split_finding(name, role)
+        for name, role in roles.items()
+        if role in ("by", "group") and _is_grade(frame[name], frame[named.target])
+    ]
     if study.split == "auto" and named.time is None:
         numbered = [name for name in columns if roles[name] == "input" and _may_date(frame[name])]
         findings += map(_dates_finding, numbered[:1])
@@ -163,6 +168,32 @@ def _may_be_dose(column: pd.Series, target: pd.Series) -> bool:
     if column.dtype.kind != "f" or len(column) > MOST_STEPS:
         return False
     return bool(abs(column.rank().corr(target.rank())) > max(0.6, 2.6 / len(column) ** 0.5))
+
+
+def _is_grade(column: pd.Series, target: pd.Series) -> bool:
+    """Lots with one measurement each sort the target too, but they were not cut from it."""
+    has_ranges = column.nunique() <= MOST_LEVELS and target.groupby(column).nunique().max() > 1
+    return has_ranges and is_computed_from(column, target.to_numpy())
+
+
+def _split_finding(name: str, option: str) -> Finding:
+    effect, effect_korean = (
+        ("each model is told the range of its answer", "각 모델이 정답의 범위를 미리 알게 되므로")
+        if option == "by"
+        else (
+            "whole ranges of the target are held out",
+            "목표값의 한 구간이 통째로 학습에서 빠지므로",
+        )
+    )
+    return Finding(
+        code="split-by-target",
+        columns=(name,),
+        level="warning",
+        message=f"--{option} '{name}' looks like a grade of the target, so {effect} and the score "
+        f"will not hold on new rows. Unless it is known before the target is, leave out --{option}.",
+        korean=f"--{option}에 지정한 '{name}' 열은 목표값의 등급으로 보입니다. {effect_korean} 새 행에서는 "
+        f"이 점수가 나오지 않습니다. 목표값보다 먼저 알 수 있는 값이 아니라면 --{option} 옵션을 빼세요.",
+    )
 
 
 def _dose_finding(name: str) -> Finding:

@@ -9,6 +9,10 @@ from tabgauge.report.wording import claimed, names, percent, relative_miss, roug
 LOOSE = 1.6
 # These findings say that the score, or the intervals, may not hold on new rows.
 DOUBTS = {
+    "split-by-target": (
+        "the rows were split by what looks like a grade of the target",
+        "목표값의 등급으로 보이는 열로 행을 나눴습니다",
+    ),
     "test-overlap": (
         "some test rows share inputs or a group with training rows",
         "테스트 행 일부의 입력이나 그룹이 학습 행과 겹칩니다",
@@ -20,7 +24,7 @@ DOUBTS = {
     "too-few-rows-for-interval": ("too few rows for intervals", "구간을 내기에는 행이 적습니다"),
 }
 # With these findings, or fewer scored rows than this, a test cannot be called fair.
-UNFAIR = ("test-overlap", "few-rows-dominate")
+UNFAIR = ("split-by-target", "test-overlap", "few-rows-dominate")
 FEWEST_SCORED = 10
 
 
