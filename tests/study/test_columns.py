@@ -176,6 +176,21 @@ def test_an_integer_target_with_few_values_is_regression():
     assert run.predict(FRAME).prediction.nunique() > 100
 
 
+def test_a_categorical_of_codes_is_no_quantity_unless_an_option_needs_one():
+    frame = FRAME.assign(
+        line=pd.factorize(FRAME.line)[0],
+        y=FRAME.y.round(),
+        w=1 + FRAME.night,
+        year=FRAME.index // 10,
+    )
+    frame = frame.astype(dict.fromkeys(["line", "y", "w", "year"], "category"))
+    run = fit(frame, weight="w", time="year")
+    assert run.parts["all"].metrics["r2"] > 0.9
+    new = FRAME.head(2).assign(line=[1, 9], year=12)
+    assert ["line" in str(text) for text in run.predict(new).warnings] == [False, True]
+    assert {c.name: c.kind for c in run.result.columns}["line"] == "category"
+
+
 @pytest.mark.parametrize(("factor", "shift"), [(1e9, 0), (0.001, 0.53)])
 def test_the_scale_of_target_and_sensors_does_not_matter(factor, shift):
     frame = FRAME.assign(y=FRAME.y * factor + shift, heat=1e9 + FRAME.heat / 10)

@@ -158,3 +158,22 @@ def test_an_index_is_a_column_only_when_asked_for():
 def test_bad_options_are_named(option):
     with pytest.raises(InputError, match="--" + next(iter(option)).replace("_", "-")):
         Reading(**option)
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"line": pd.Categorical([1, 2, None]), "y": 1}),
+        pd.DataFrame({"line": pd.Categorical([1.0, 2.0, np.nan]), "y": 1}),
+        pl.DataFrame({"line": pl.Series(["1", "2", None], dtype=pl.Categorical), "y": 1}),
+        pl.DataFrame({"line": pl.Series(["1", "2", None], dtype=pl.Enum(["1", "2"])), "y": 1}),
+    ],
+)
+def test_declared_categories_of_numbers_stay_categories(frame):
+    assert read_table(frame).frame.line.fillna("").tolist() == ["1", "2", ""]
+    assert read_table(frame, kinds={"line": "number"}).frame.line.sum() == 3
+
+
+def test_declared_categories_of_dates_stay_dates():
+    frame = pd.DataFrame({"day": pd.Categorical(["2024-01-05", "2024-01-06"])})
+    assert read_table(frame).frame.day.dtype.kind == "M"

@@ -134,9 +134,6 @@ class Regressor(RegressorMixin, BaseEstimator):
                 return X
         is_arrow = not isinstance(X, pd.DataFrame | np.ndarray)
         given = pd.DataFrame.from_arrow(X) if is_arrow else pd.DataFrame(X)
-        if kinds is None:
-            types = zip(names, given.dtypes, strict=True)
-            kinds = {n: "category" for n, own in types if isinstance(own, pd.CategoricalDtype)}
         table = read_table(
             given.set_axis(names, axis=1), Reading(missing=()), kinds=kinds, trained=self.reading_
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,9 @@ def read_rows(
 ) -> Rows:
     """What a file of test rows leaves open is read `like` the training rows."""
     source, reading, wanted = _with_named_index(study, source), reading_of(study), [study.target]
+    if not isinstance(source, str | Path):
+        # These hold numbers even where a frame declares them categorical.
+        wanted += filter(None, (study.time, study.weight))
     trained, total = (like.table.settled, like.total) if like else (None, None)
     if not study.has_recipes:
         table = read_table(

@@ -9,7 +9,7 @@ import pyarrow as pa
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
 from tabgauge.tables.body import ends_in_sums
-from tabgauge.tables.cells import Cells, as_text, flags
+from tabgauge.tables.cells import DECLARED_CATEGORY, Cells, as_text, flags
 from tabgauge.tables.columns import Column, as_given, read_column
 from tabgauge.tables.dates import Dates, times_of_day
 from tabgauge.tables.gaps import blank_codes, blank_found_codes
@@ -90,12 +90,22 @@ class _Assembly:
     def _is_read(self, name: str) -> bool:
         return self.request.trained is None or name in self.request.kinds
 
+    def _declared_categories(self) -> set[str]:
+        """But for those that the caller names: a target of ratings is still a number."""
+        fields = self.cells.data.schema
+        declared = {field.name for field in fields if field.metadata == DECLARED_CATEGORY}
+        wanted = match_columns(self.request.wanted, self.names).values() if declared else ()
+        return declared - {*wanted, *self.request.kinds}
+
     def _read_columns(self) -> list[Column]:
         columns, exempt = [], set(self.exempt)
+        coded = self._declared_categories()
         for name, cells in zip(self.names, self.cells.data.columns, strict=True):
             if self._is_read(name):
                 codes = () if name in exempt else self.codes or ()
                 column = read_column(name, cells, self.request.kinds.get(name), codes, self.notes)
+                if name in coded and isinstance(column.content, Numbers):
+                    column = read_column(name, cells, "category", codes, self.notes)
             else:
                 column = as_given(name, cells)
             if isinstance(column.content, Numbers):

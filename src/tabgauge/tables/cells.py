@@ -18,6 +18,8 @@ from tabgauge.tables.table import Reading
 # Floats hold every integer below this; a longer identifier has to stay text.
 EXACT_INTEGERS = 2**53
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
+# On the Arrow field of a column that its source declares categorical, so it survives renaming.
+DECLARED_CATEGORY = {b"kind": b"category"}
 # Excel writes its booleans in the language of the installation.
 _BOOLEANS = dict.fromkeys(["true", "TRUE", "WAHR", "VRAI", "VERDADERO"], "True") | dict.fromkeys(
     ["false", "FALSE", "FALSCH", "FAUX", "FALSO"], "False"

@@ -1,6 +1,6 @@
 """Sources whose columns already have types: pandas, polars, NumPy and Parquet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,15 @@ import pyarrow.compute as pc
 
 from tabgauge.core.errors import InputError
 from tabgauge.tables import limits
-from tabgauge.tables.cells import EXACT_INTEGERS, SPACES, Cells, cell_text, column_of, label
+from tabgauge.tables.cells import (
+    DECLARED_CATEGORY,
+    EXACT_INTEGERS,
+    SPACES,
+    Cells,
+    cell_text,
+    column_of,
+    label,
+)
 from tabgauge.tables.dates import STAMP
 from tabgauge.tables.gaps import code_numbers
 from tabgauge.tables.names import match_columns
@@ -96,8 +104,16 @@ def pandas_cells(frame: pd.DataFrame, request: Request) -> Cells:
         frame = frame.reset_index(asked)
     limits.check_columns(frame.shape[1], NAME)
     columns = [_pandas_column(column) for _, column in frame.items()]
-    data = pa.Table.from_arrays(columns, names=[_name(name) for name in frame.columns])
-    return Cells(data, np.arange(len(frame)) + 1, NAME)
+    declared = [isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes]
+    return Cells(_arrow_table(columns, frame.columns, declared), np.arange(len(frame)) + 1, NAME)
+
+
+def _arrow_table(columns: list[Any], names: Iterable[Any], are_categories: list[bool]) -> pa.Table:
+    fields = [
+        pa.field(_name(name), column.type, metadata=DECLARED_CATEGORY if is_category else None)
+        for column, name, is_category in zip(columns, names, are_categories, strict=True)
+    ]
+    return pa.Table.from_arrays(columns, schema=pa.schema(fields))
 
 
 def _pandas_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
@@ -120,7 +136,8 @@ def _pandas_column(column: pd.Series) -> pa.Array | pa.ChunkedArray:
 def arrow_cells(data: pa.Table, name: str, first_line: int = 1) -> Cells:
     limits.check_columns(data.num_columns, name)
     columns = [_simplified(column) for column in data.columns]
-    data = pa.Table.from_arrays(columns, names=[_name(name) for name in data.column_names])
+    declared = [pa.types.is_dictionary(kind) for kind in data.schema.types]
+    data = _arrow_table(columns, data.column_names, declared)
     return Cells(data, np.arange(len(data)) + first_line, name)
 
 
