@@ -57,9 +57,18 @@ def test_noise_gets_no_praise_and_no_drivers():
     assert "what follows may be noise" in text_of(run.report())
 
 
+def test_a_korean_report_names_a_frame_in_korean():
+    result = fit(plant()).result
+    assert "<p>the table · " in render(result, "en")
+    korean = render(result, "ko")
+    assert korean.count("메모리의 표") == 2
+    assert not re.search(r">\s*the table", korean)
+
+
 def test_a_possible_leak_is_named_with_the_score_without_it():
     frame = plant()
-    frame["echo"] = frame.y + np.random.default_rng(0).normal(0, 0.1, len(frame))
+    # Seed 0 would draw the noise that made `heat`, and the two would give the target exactly.
+    frame["echo"] = frame.y + np.random.default_rng(1).normal(0, 0.1, len(frame))
     run = fit(frame)
     answers, without = verdict(subject(run.result)), run.parts["all"].without[0].score
     assert answers.trust.headline == "Only if echo is known in advance."
@@ -72,6 +81,7 @@ def test_a_possible_leak_is_named_with_the_score_without_it():
     [
         ("identifier", ("good", "good")),
         ("test-overlap", ("good", "fair")),
+        ("split-by-target", ("good", "fair")),
         ("few-rows-dominate", ("good", "fair")),
         ("low-coverage", ("good", "fair")),
         ("weak-grades", ("fair", "good")),

@@ -11,6 +11,7 @@ from tabgauge.analysis.residuals import RowName
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import Finding, listing
 from tabgauge.study.result import Split
+from tabgauge.tables.frames import NAME as FRAME_NAME
 
 METRICS = {
     "rmse": "RMSE",
@@ -37,6 +38,10 @@ class Voice:
 
     def __call__(self, english: str, korean: str) -> str:
         return korean if self.lang == "ko" else english
+
+    def table(self, name: str) -> str:
+        """A file's name, or what stands in for it where the table came from memory."""
+        return self(name, "메모리의 표") if name == FRAME_NAME else name
 
     def each(self, english: str, korean: str) -> list[str]:
         """Several short texts between bars, such as a table's headings."""

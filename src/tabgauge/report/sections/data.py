@@ -65,7 +65,7 @@ def _facts(result: Result, say: Voice) -> Facts:
     kinds = ", ".join(f"{say(*KINDS[kind])}: {count:,}" for kind, count in inputs.most_common())
     left_out = sum(column.role in LEFT_OUT for column in result.columns)
     pairs = [
-        (say("Table", "표"), clip(result.table)),
+        (say("Table", "표"), clip(say.table(result.table))),
         (say("Rows used", "사용한 행"), f"{sum(part.rows for part in result.parts.values()):,}"),
         (
             say("Input columns", "입력 열"),
