@@ -113,7 +113,7 @@ def test_a_refusal_that_comes_after_some_work_leaves_nothing(cli, table, monkeyp
         assert list(Path("runs/new").rglob("*.npz"))
         raise tabgauge.InputError("Too late.")
 
-    monkeypatch.setattr("tabgauge.study.run.Predictor.of", refuse)
+    monkeypatch.setattr("tabgauge.study.run.Predictor", refuse)
     assert cli("fit", table, "--target", "y", "--out", "runs/new", *CHEAP)[0] == 2
     assert listed() == [table]
 

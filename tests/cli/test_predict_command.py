@@ -2,6 +2,8 @@
 
 import io
 import re
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -201,3 +203,15 @@ def test_a_korean_run_speaks_korean_under_the_same_column_names(cli):
         "학습 때는 항상 값이 있었으나 비어 있음: speed",
         "night 'dusk': 모델이 없어 여러 제품군의 예측을 합침",
     ]
+
+
+@pytest.mark.parametrize("command", ["predict", "explain"])
+def test_new_rows_load_nothing_that_only_training_needs(run, command):
+    NEW[:5].to_csv("new.csv", index=False)
+    script = "import sys; from tabgauge.cli.main import tabgauge as t; t(standalone_mode=False)"
+    line = [sys.executable, "-c", f"{script}; print(*sys.modules)", command, run, "new.csv"]
+    loaded = set(subprocess.check_output([*line, "--out", "out.csv"], text=True).split())
+    assert "tabgauge.study.predictor" in loaded
+    assert not loaded & {"tabgauge.study.run", "tabgauge.study.prepare", "tabgauge.report"}
+    assert not loaded & {"sklearn", "lightgbm", "xgboost", "catboost", "jax", "joblib"}
+    assert not loaded & {"scipy.sparse.csgraph", "scipy.stats", "pyarrow.parquet"}

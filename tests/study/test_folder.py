@@ -1,5 +1,7 @@
 import errno
 import json
+import subprocess
+import sys
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +16,7 @@ from tabgauge import InputError
 from tabgauge.core.learner import Learner
 from tabgauge.core.stored import find_all
 from tabgauge.study import folder
-from tabgauge.study.run import Outcome
+from tabgauge.study.folder import Outcome
 
 FRAME = plant().assign(lot=[f"{row:05}" for row in range(120)])
 
@@ -207,3 +209,14 @@ def test_a_newer_format_or_no_run_is_named(old, tmp_path):
     (tmp_path / "result.json").write_text(json.dumps(saved | {"format": 99}))
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         tabgauge.load(tmp_path)
+
+
+def test_the_loader_alone_knows_every_stored_class():
+    script = """
+import tabgauge.study.folder
+from tabgauge.core.stored import Stored
+known = set(Stored._classes)
+import tabgauge.api.fitting
+assert known == set(Stored._classes), set(Stored._classes) - known
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

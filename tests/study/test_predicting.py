@@ -2,8 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from samples import fit, plant
+from threadpoolctl import threadpool_limits
 
 from tabgauge import InputError
+from tabgauge.analysis.explain.shapley import ROWS_PER_POOL, shap_values
+from tabgauge.core.schema import Schema
 
 NEW = (
     plant(20, seed=1)
@@ -105,3 +108,57 @@ def test_close_quantiles_each_get_a_column(run):
 
 def test_one_quantile_needs_no_list(run):
     assert run.predict(NEW, quantiles=0.5).equals(run.predict(NEW, quantiles=[0.5]))
+
+
+@pytest.mark.parametrize(
+    ("method", "options", "message"),
+    [
+        ("predict", {"encodng": "x"}, "no option 'encodng'. Did you mean 'encoding'"),
+        ("predict", {"quantile": 0.5}, "Did you mean 'quantiles'"),
+        ("predict", {"effort": "quick"}, "no option 'effort'"),
+        ("explain", {"header": 2}, "Did you mean 'header_row'"),
+        ("explain", {"header_row": "top"}, "--header-row: "),
+        ("nearest", {"cuont": 2}, "Did you mean 'count'"),
+    ],
+)
+def test_a_wrong_option_is_named(run, method, options, message):
+    with pytest.raises(InputError, match=message):
+        getattr(run, method)(NEW, **options)
+
+
+def test_gap_values_are_listed_as_for_fit(run):
+    coded = run.predict(NEW[:2].assign(speed=[77, 88]), missing="77,88")
+    pd.testing.assert_frame_equal(coded, run.predict(NEW[:2].assign(speed=np.nan)))
+
+
+def test_a_row_is_encoded_alone_as_among_others():
+    known = pd.DataFrame({"x": [1.0, 2.0], "line": ["b", "a"], "day": pd.Timestamp("2024-01-01")})
+    days = pd.to_datetime(["1970-01-03", None, "1970-01-01"])
+    new = pd.DataFrame({"day": days, "line": ["b", None, "c"], "x": [0.5, np.nan, 3]})
+    schema, expected = Schema.of(known), [[0.5, 1, 2], [np.nan] * 3, [3, -1, 0]]
+    np.testing.assert_array_equal(schema.encode(new, list(known)).values, expected)
+    for at, row in enumerate(expected):
+        np.testing.assert_array_equal(schema.encode(new[at : at + 1], list(known)).values, [row])
+
+
+def test_threads_change_no_contribution(run, monkeypatch):
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    rows = plant(2 * ROWS_PER_POOL + 10, seed=2)
+    (route,) = run.predictor.route(run.predictor.read(rows))
+    with threadpool_limits(1):
+        base, values = shap_values(route.part.model, route.inputs, route.part.background, 0)
+    explained = run.explain(rows)
+    assert (explained["base"] == base).all()
+    np.testing.assert_array_equal(explained[list(route.inputs.names)], values)
+
+
+def test_the_nearest_recipes_are_of_the_rows_family():
+    rng = np.random.default_rng(0)
+    known = pd.DataFrame(100 * rng.dirichlet([2, 2, 2], 80), columns=["oil", "wax", "water"])
+    known = known.assign(kind=["cream", "gel"] * 40, y=known.oil + rng.normal(size=80) + 9)
+    run = fit(known, mixture="oil,wax,water", by="kind")
+    new = known[:3].assign(kind=["gel", "cream", "foam"])
+    found = run.nearest(new, count=1)
+    assert found.nearest.tolist() == run.predict(new).nearest.tolist()
+    assert known.set_index("y").kind[found.measured].tolist() == ["gel", "cream", "cream"]
+    assert run.nearest(new.drop(columns="kind"), count=1).measured.tolist() == known.y[:3].tolist()

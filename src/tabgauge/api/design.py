@@ -239,13 +239,13 @@ def _described(
     outcomes = []
     for aim, own in zip(space.aims, predicted, strict=True):
         value, lower, upper = (number(own[key][rank]) for key in ("prediction", "lower", "upper"))
-        facts = say(f"{lower} to {upper}", f"{lower} ~ {upper}")
+        facts = say.span(lower, upper)
         if "grade" in own:
             facts += say(", grade {}", ", {}등급").format(own["grade"][rank])
         facts += "" if own["meets_goal"][rank] else say(", misses the goal", ", 목표에 맞지 않음")
         outcomes.append(f"{aim.target} {value} ({facts})")
-    for key, korean in (("cost", "원가"), ("change", "변경량")):
-        outcomes += [f"{say(key, korean)} {number(ours[key][rank])}"] if key in ours else []
+    labels = {"cost": say("cost", "원가"), "change": say("change", "변경량")}
+    outcomes += [f"{labels[key]} {number(ours[key][rank])}" for key in labels if key in ours]
     yield f"{lines['recipe'].iloc[0]}: {', '.join(outcomes)}"
     for code, amount in zip(lines["code"], lines["amount"], strict=True):
         yield f"  {amount:{space.decimals + 4}.{space.decimals}f}  {code}"

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from tabgauge.api.inquiries import Inquiries
+from tabgauge.api.reading import reading_from
 from tabgauge.api.summary import summary_text
 from tabgauge.core.findings import Finding
 from tabgauge.report import render
-from tabgauge.study.folder import load_run, save_run
+from tabgauge.study.folder import Outcome, load_run, save_run
 from tabgauge.study.predictions import Request, explain_rows, nearest_rows, predict_rows
 from tabgauge.study.result import Part
 from tabgauge.study.rows import Rows
-from tabgauge.study.run import Outcome
-from tabgauge.tables import Reading, Source
+from tabgauge.tables import Source
 
 if TYPE_CHECKING:
     from tabgauge.api.plots import Plots
@@ -61,7 +61,8 @@ class Run:
         **reading: Any,
     ) -> pd.DataFrame:
         """Per row: prediction, lower, upper, the grade if there are grades, and warnings."""
-        rows = self.predictor.read(table, recipes, Reading(**reading))
+        how = reading_from(reading, "table", "coverage", "quantiles", "recipes", "raw")
+        rows = self.predictor.read(table, recipes, how)
         coverage = self.predictor.coverage if coverage is None else coverage
         levels = tuple(np.atleast_1d(quantiles).tolist())
         predicted = predict_rows(self.predictor, rows, Request(coverage, levels, raw))
@@ -71,7 +72,7 @@ class Run:
         self, table: Source | None = None, *, recipes: Source | None = None, **reading: Any
     ) -> pd.DataFrame:
         """Per row: `base`, then each input's SHAP value. They sum to the prediction."""
-        rows = self.predictor.read(table, recipes, Reading(**reading))
+        rows = self.predictor.read(table, recipes, reading_from(reading, "table", "recipes"))
         return _indexed(explain_rows(self.predictor, rows), table, rows)
 
     def importance(self, part: str | None = None, *, groups: bool = False) -> pd.DataFrame:
@@ -117,8 +118,10 @@ class Run:
         count: int = 3,
         **reading: Any,
     ) -> pd.DataFrame:
-        """Per row, `count` known recipes with their distances and measured values."""
-        rows = self.predictor.read(table, recipes, Reading(**reading))
+        """Per row, `count` known recipes of its family, with their distances and measured values."""
+        rows = self.predictor.read(
+            table, recipes, reading_from(reading, "table", "recipes", "count")
+        )
         found = nearest_rows(self.predictor, rows, count)
         return found.set_axis(_indexed(rows.frame[[]], table, rows).index[found.index])
 

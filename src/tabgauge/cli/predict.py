@@ -7,7 +7,6 @@ import click
 
 from tabgauge.cli.common import READING, Command, given, run_argument, study_options
 from tabgauge.core.text import inert
-from tabgauge.study.options import Study
 
 
 def _new_rows(command: Command) -> Command:
@@ -24,12 +23,6 @@ def _new_rows(command: Command) -> Command:
 
 def _levels(_: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> list[float]:
     return [click.FLOAT(level, option) for text in texts for level in text.split(",")]
-
-
-def _reading(options: dict[str, Any]) -> Any:
-    from tabgauge.study.rows import reading_of
-
-    return reading_of(Study.of({"target": "", **given(options)}))
 
 
 @click.command()
@@ -51,8 +44,10 @@ def predict(
 ) -> None:
     """Predict new rows, with intervals and warnings."""
     from tabgauge.api.files import predict_file
+    from tabgauge.api.reading import reading_from
 
-    for line in predict_file(run, table, recipes, out, _reading(reading), coverage, quantiles, raw):
+    how = reading_from(given(reading))
+    for line in predict_file(run, table, recipes, out, how, coverage, quantiles, raw):
         click.echo(inert(line), err=True)
 
 
@@ -69,6 +64,8 @@ def explain(
 ) -> None:
     """Split each prediction into one contribution per column."""
     from tabgauge.api.files import explain_file
+    from tabgauge.api.reading import reading_from
 
-    for line in explain_file(run, table, recipes, out, _reading(reading), identifiers):
+    how = reading_from(given(reading))
+    for line in explain_file(run, table, recipes, out, how, identifiers):
         click.echo(inert(line), err=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -39,8 +40,18 @@ class Schema(Stored):
         """These columns. If `amounts` holds the rows' recipes, ingredients come from there."""
         own = [name for name in names if amounts is None or self.kinds[name] != "amount"]
         values = np.empty((len(frame), len(own)))
+        # For one row, asking pandas column by column would take longer than the model does.
+        columns = (
+            dict(zip(frame.columns.tolist(), frame.to_numpy(object).T, strict=True))
+            if len(frame) == 1
+            else frame
+        )
         for position, name in enumerate(own):
-            values[:, position] = self._numbers(name, frame[name])
+            if self.kinds[name] == "category":
+                values[:, position] = self._coded(name, columns[name])
+            else:
+                is_date = self.kinds[name] == "date"
+                values[:, position] = days(frame[name]) if is_date else np.asarray(columns[name])
         if amounts is None:
             return Inputs(tuple(own), tuple(self.kinds[name] for name in own), values)
 
@@ -60,11 +71,18 @@ class Schema(Stored):
             return [None if pd.isna(at) else str(at).removesuffix(" 00:00:00") for at in stamps]
         return [None if np.isnan(value) else value for value in values.tolist()]
 
-    def _numbers(self, name: str, column: pd.Series) -> Floats:
-        if self.kinds[name] == "category":
-            codes = pd.Index(self.levels[name], dtype="str").get_indexer(column)
-            return np.where(column.isna(), np.nan, codes)
-        return days(column) if self.kinds[name] == "date" else column.to_numpy()
+    @cached_property
+    def _codes(self) -> dict[str, dict[str, int]]:
+        return {
+            name: {level: code for code, level in enumerate(levels)}
+            for name, levels in self.levels.items()
+        }
+
+    def _coded(self, name: str, column: pd.Series | np.ndarray) -> Floats:
+        # A gap is at -1, the last place.
+        at, distinct = pd.factorize(column)
+        codes = self._codes[name]
+        return np.array([*(codes.get(value, -1) for value in distinct.tolist()), np.nan])[at]
 
 
 def kind_of(dtype: np.dtype) -> Literal["number", "category", "date"]:

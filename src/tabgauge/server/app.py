@@ -71,8 +71,7 @@ def create_app(run: Run, access: Access | None = None) -> FastAPI:
 
 def _explained(predictor: Predictor, rows: Rows) -> list[dict[str, Any]]:
     # The table renames an input called `base`, which needs no other name here.
-    needed = {name for part in predictor.parts.values() for name in part.model.features}
-    inputs = [(name, kind) for name, kind in predictor.schema.kinds.items() if name in needed]
+    inputs = [(name, predictor.schema.kinds[name]) for name in predictor.features]
     return [
         {
             "prediction": base + sum(values),

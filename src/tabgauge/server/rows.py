@@ -111,5 +111,4 @@ class RowReader:
         if len(empty := np.flatnonzero(shares.sums == 0)):
             raise InputError(f"recipes[{empty[0]}] has no amount above 0.")
         warnings = row_warnings(shares.faults, shares.sums, shares.total, self.predictor.lang)
-        kind: Kind = "amount"
-        return Inputs(tuple(codes), (kind,) * len(codes), shares.values), warnings
+        return Inputs.of_amounts(tuple(codes), shares.values), warnings

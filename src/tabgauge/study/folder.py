@@ -9,13 +9,13 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
-from pyarrow import parquet
 from pydantic import TypeAdapter
 
 import tabgauge.study.plan  # noqa: F401  It imports every class that a model may hold.
@@ -26,7 +26,6 @@ from tabgauge.core.stored import dump, restore
 from tabgauge.study.checkpoints import Checkpoints
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import FORMAT, Result
-from tabgauge.study.run import Outcome
 from tabgauge.tables import locate, match_columns, write_table
 from tabgauge.tables.names import legible
 
@@ -41,6 +40,14 @@ MODEL, PREDICTIONS, STUDY, REPORT, RESULT = FILES = (
 WRITING, READY, WORK = ".tabgauge-writing", ".tabgauge-ready", ".tabgauge-work"
 # Inside the model's zip. The CSV is never read back, since a spreadsheet that saves it alters it.
 EXACT_PREDICTIONS = "predictions.parquet"
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    result: Result
+    predictor: Predictor
+    predictions: pd.DataFrame
+    """Each scored row's held-out prediction."""
 
 
 def default_folder(table: str, target: str) -> Path:
@@ -145,6 +152,8 @@ def load_predictor(folder: Path) -> Predictor:
 
 
 def load_run(folder: Path) -> Outcome:
+    from pyarrow import parquet
+
     folder = expanded(folder)
     predictor = load_predictor(folder)
     with _opening(folder) as saved:

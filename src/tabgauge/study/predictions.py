@@ -1,13 +1,15 @@
 """Predictions, intervals, grades, warnings and contributions for new rows."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from numbers import Real
+from functools import partial
+from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from tabgauge.analysis.explain import shap_values
+from tabgauge.analysis.explain.shapley import ROWS_PER_POOL, shap_values
 from tabgauge.analysis.scores import blend_of
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Ints
@@ -83,33 +85,34 @@ def predict_rows(
         pooled = say(" has no model; pooled prediction", ": 모델이 없어 여러 제품군의 예측을 합침")
         messages.insert(0, (unknown, [f"{predictor.by} '{name}'{pooled}" for name in given]))
     columns: dict[str, np.ndarray] = {"prediction": value, "lower": lower, "upper": upper}
-    graded: dict[str, np.ndarray] = {}
     if grading:
         fixed = grading.true(value)
         grade[unknown] = fixed[unknown]
         differs = np.flatnonzero(grade != fixed)
         text = say("the fixed cuts would give grade {}", "고정 경계값으로는 {}등급")
         messages.append((differs, [text.format(g) for g in fixed[differs]]))
-        graded = {"grade": grade} | {f"p_grade_{g}": p for g, p in enumerate(chances.T)}
-    columns |= graded | {
-        f"q{q:.12g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)
-    }
+        columns |= {"grade": grade} | {f"p_grade_{g}": p for g, p in enumerate(chances.T)}
+    columns |= {f"q{q:.12g}": v for q, v in zip(request.quantiles, quantiles.T, strict=True)}
     if rows.amounts is not None:
         columns |= {"nearest": nearest, "distance": distance.round(4)}
     return pd.DataFrame(columns | {"warnings": _joined(count, messages, rows.warnings)})
 
 
 def nearest_rows(predictor: Predictor, rows: Rows, count: int) -> pd.DataFrame:
-    """For each row in turn, the `count` known recipes that are most like it."""
+    """For each row in turn, the `count` known recipes of its family that are most like it."""
     if rows.amounts is None:
         raise InputError("Nearest recipes need a run that was fitted with --recipes or --mixture.")
-    if count < 1:
-        raise InputError(f"The count of nearest recipes starts at 1; got {count}.")
+    if not isinstance(count, Integral) or count < 1:
+        raise InputError(f"The count of nearest recipes is a whole number from 1; got {count!r}.")
+    everywhere = np.ones((len(rows.frame), len(predictor.parts)))
+    shares = predictor.shares(rows) if predictor.by in rows.frame else everywhere
     found = []
-    for book in (part.book for part in predictor.parts.values() if part.book):
-        known, distances = book.nearest_rows(rows.amounts, count)
+    for part, share in zip(predictor.parts.values(), shares.T, strict=True):
+        if (book := part.book) is None or not len(at := np.flatnonzero(share)):
+            continue
+        known, distances = book.nearest_rows(rows.amounts.take(at), count)
         columns = {
-            "row": np.repeat(np.arange(len(known)), known.shape[1]),
+            "row": np.repeat(at, known.shape[1]),
             "nearest": np.array(book.ids)[known.ravel()],
             "distance": distances.ravel().round(4),
             "measured": book.target[known.ravel()],
@@ -120,18 +123,31 @@ def nearest_rows(predictor: Predictor, rows: Rows, count: int) -> pd.DataFrame:
 
 
 def explain_rows(predictor: Predictor, rows: Rows) -> pd.DataFrame:
-    routes = predictor.route(rows)
-    needed = {name for part in predictor.parts.values() for name in part.model.features}
-    names = [name for name in predictor.schema.kinds if name in needed]
+    routes, names = predictor.route(rows), predictor.features
     position = {name: 1 + at for at, name in enumerate(names)}
     table = np.zeros((len(rows.frame), 1 + len(names)))
     for route in routes:
-        model = route.part.model
-        base, values = shap_values(model, route.inputs, route.part.background, predictor.seed)
+        base, values = _contributions(route, predictor.seed)
         table[route.at, 0] += route.share * base
-        places = np.array([position[name] for name in model.features], dtype=np.int64)
+        places = np.array([position[name] for name in route.inputs.names], dtype=np.int64)
         table[np.ix_(route.at, places)] += route.share[:, None] * values
     return pd.DataFrame(table, columns=["base", *apart(names, ["base"])], copy=False)
+
+
+def _contributions(route: Routed, seed: int) -> tuple[float, Floats]:
+    """Rows are explained a pool at a time in any case, so the cores change no value."""
+    explain = partial(shap_values, route.part.model, background=route.part.background, seed=seed)
+    if len(route.at) <= ROWS_PER_POOL:
+        return explain(route.inputs)
+
+    import joblib
+    from threadpoolctl import threadpool_limits
+
+    starts = range(0, len(route.at), ROWS_PER_POOL)
+    pools = (route.inputs.take(slice(start, start + ROWS_PER_POOL)) for start in starts)
+    with threadpool_limits(1), ThreadPoolExecutor(joblib.cpu_count()) as threads:
+        bases, values = zip(*threads.map(explain, pools), strict=True)
+    return bases[0], np.concatenate(values)
 
 
 def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """All that a saved run needs in order to read new rows and send each to its model."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +17,6 @@ from tabgauge.core.stored import Stored
 from tabgauge.steps.intervals import Calibrated
 from tabgauge.study.familiar import Familiar
 from tabgauge.study.families import families_of
-from tabgauge.study.options import Study
-from tabgauge.study.prepare import Prepared
 from tabgauge.study.rows import Rows
 from tabgauge.tables import (
     ColumnKind,
@@ -74,33 +72,19 @@ class Predictor(Stored):
     coverage: float
     recipe_columns: tuple[str, ...]
     seed: int
-    recipe_total: float | None = None
+    recipe_total: float | None
     """What the training amounts added up to, which settles the amount of a `q.s.`"""
-    lang: str = "en"
+    lang: str
     """Of what is said about new rows."""
-
-    @classmethod
-    def of(cls, study: Study, prepared: Prepared, parts: dict[str, PartModel]) -> "Predictor":
-        needed = {name for part in parts.values() for name in part.model.features}
-        known = prepared.schema
-        kinds = {n: kind for n, kind in known.kinds.items() if n in needed or kind == "amount"}
-        return cls(
-            prepared.named.target,
-            Schema(kinds, {name: own for name, own in known.levels.items() if name in kinds}),
-            asdict(prepared.reading),
-            {name: prepared.kinds[name] for name in prepared.labels},
-            prepared.named.by,
-            prepared.routes,
-            parts,
-            study.coverage,
-            study.recipe_columns,
-            study.seed,
-            prepared.recipe_total,
-            study.lang,
-        )
 
     def say(self, english: str, korean: str) -> str:
         return korean if self.lang == "ko" else english
+
+    @cached_property
+    def features(self) -> list[str]:
+        """The inputs of any part's model, in the user's order."""
+        needed = {name for part in self.parts.values() for name in part.model.features}
+        return [name for name in self.schema.kinds if name in needed]
 
     @cached_property
     def ingredients(self) -> list[str]:
@@ -144,7 +128,7 @@ class Predictor(Stored):
         return (Rows(self._rescaled(table)) for table in chunks)
 
     def route(self, rows: Rows) -> list[Routed]:
-        shares = self._shares(rows)
+        shares = self.shares(rows)
         routed = []
         for (name, part), share in zip(self.parts.items(), shares.T, strict=True):
             if len(at := np.flatnonzero(share)):
@@ -152,6 +136,26 @@ class Predictor(Stored):
                 inputs = inputs if len(at) == len(share) else inputs.take(at)
                 routed.append(Routed(name, part, at, share[at], inputs))
         return routed
+
+    def shares(self, rows: Rows) -> Floats:
+        """Shape (rows, parts). A row of an unknown family is pooled over the families that it fits."""
+        if self.by is None:
+            return np.ones((len(rows.frame), 1))
+        if self.by not in rows.frame:
+            raise InputError(f"{rows.table.name} lacks '{self.by}', which picks each row's model.")
+        family = self._families(rows).to_numpy()
+        shares = (family[:, None] == np.array(list(self.parts), dtype=object)).astype(float)
+        if len(unknown := np.flatnonzero(pd.isna(family))):
+            able = [name for name in self.parts if not self._absent(name, rows)] or list(self.parts)
+            claims = np.zeros((len(unknown), len(self.parts)))
+            for position, (name, part) in enumerate(self.parts.items()):
+                if name in able:
+                    filled = ~np.isnan(self._inputs(name, rows).take(unknown).dense())
+                    share = filled.sum(axis=1) / max(filled.shape[1], 1)
+                    claims[:, position] = part.rows * (share**2 + 1e-9)
+            claims[claims < LEAST_CLAIM * claims.max(axis=1, keepdims=True)] = 0
+            shares[unknown] = claims / claims.sum(axis=1, keepdims=True)
+        return shares
 
     def unknown_families(self, rows: Rows) -> Ints:
         if self.by is None:
@@ -165,7 +169,7 @@ class Predictor(Stored):
         if name == self.target:
             return np.concatenate([part.sample_target for part in self.parts.values()])
         samples = (part.sample for part in self.parts.values() if name in part.sample.positions)
-        return np.concatenate([[], *(sample.select([name]).dense()[:, 0] for sample in samples)])
+        return np.concatenate([[], *(sample.column(name) for sample in samples)])
 
     def _families(self, rows: Rows) -> pd.Series:
         return families_of(rows.frame[self.by], self.routes)
@@ -187,23 +191,3 @@ class Predictor(Stored):
             raise InputError(f"{rows.table.name} lacks {listing(absent, 10)}, which {whose} needs.")
         frame = respelled(rows.frame, self.schema.levels)
         return self.schema.encode(frame, self.parts[part].model.features, rows.amounts)
-
-    def _shares(self, rows: Rows) -> Floats:
-        """Shape (rows, parts). A row of an unknown family is pooled over the families that it fits."""
-        if self.by is None:
-            return np.ones((len(rows.frame), 1))
-        if self.by not in rows.frame:
-            raise InputError(f"{rows.table.name} lacks '{self.by}', which picks each row's model.")
-        family = self._families(rows).to_numpy()
-        shares = (family[:, None] == np.array(list(self.parts), dtype=object)).astype(float)
-        if len(unknown := np.flatnonzero(pd.isna(family))):
-            able = [name for name in self.parts if not self._absent(name, rows)] or list(self.parts)
-            claims = np.zeros((len(unknown), len(self.parts)))
-            for position, (name, part) in enumerate(self.parts.items()):
-                if name in able:
-                    filled = ~np.isnan(self._inputs(name, rows).take(unknown).dense())
-                    share = filled.sum(axis=1) / max(filled.shape[1], 1)
-                    claims[:, position] = part.rows * (share**2 + 1e-9)
-            claims[claims < LEAST_CLAIM * claims.max(axis=1, keepdims=True)] = 0
-            shares[unknown] = claims / claims.sum(axis=1, keepdims=True)
-        return shares

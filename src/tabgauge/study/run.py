@@ -1,6 +1,6 @@
 """A whole run: assess each part, explain it, and gather what was found."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from importlib.metadata import version
 from typing import TypeVar
@@ -19,6 +19,7 @@ from tabgauge.analysis.selection import describe_selection
 from tabgauge.core.context import Context
 from tabgauge.core.findings import Finding
 from tabgauge.core.learner import Model, Wrapper
+from tabgauge.core.schema import Schema
 from tabgauge.evaluation.metrics import Error
 from tabgauge.steps.blend import Blend
 from tabgauge.study.assess import Assessment, assess
@@ -26,6 +27,7 @@ from tabgauge.study.checkpoints import Checkpoints
 from tabgauge.study.defaults import EFFORTS
 from tabgauge.study.executor import Progress, open_context
 from tabgauge.study.familiar import Familiar
+from tabgauge.study.folder import Outcome
 from tabgauge.study.options import Study
 from tabgauge.study.outputs import beside
 from tabgauge.study.predictor import PartModel, Predictor
@@ -39,14 +41,6 @@ M = TypeVar("M", bound=Model)
 SAMPLE_ROWS = 300
 MOST_SENSORS_CHECKED = 20
 SHOWN_LEVELS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    result: Result
-    predictor: Predictor
-    predictions: pd.DataFrame
-    """Each scored row's held-out prediction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +76,7 @@ def run_study(
         findings=tuple(sorted(findings, key=lambda finding: finding.level != "warning")),
         parts={name: outcome.part for name, outcome in outcomes.items()},
     )
-    predictor = Predictor.of(study, prepared, {name: o.model for name, o in outcomes.items()})
+    predictor = _predictor(study, prepared, {name: o.model for name, o in outcomes.items()})
     predictions = pd.concat([outcome.predictions for outcome in outcomes.values()]).sort_index()
     predictions = beside(prepared.labels.iloc[predictions.index], predictions)
     return Outcome(result, predictor, predictions.reset_index(drop=True))
@@ -95,6 +89,26 @@ def columns_of(prepared: Prepared) -> tuple[Column, ...]:
         return Column(name, role, prepared.kinds[name], prepared.gaps[name], values, len(levels))
 
     return tuple(column(name, role) for name, role in prepared.roles.items())
+
+
+def _predictor(study: Study, prepared: Prepared, parts: dict[str, PartModel]) -> Predictor:
+    needed = {name for part in parts.values() for name in part.model.features}
+    known = prepared.schema
+    kinds = {n: kind for n, kind in known.kinds.items() if n in needed or kind == "amount"}
+    return Predictor(
+        prepared.named.target,
+        Schema(kinds, {name: own for name, own in known.levels.items() if name in kinds}),
+        asdict(prepared.reading),
+        {name: prepared.kinds[name] for name in prepared.labels},
+        prepared.named.by,
+        prepared.routes,
+        parts,
+        study.coverage,
+        study.recipe_columns,
+        study.seed,
+        prepared.recipe_total,
+        study.lang,
+    )
 
 
 def _run_part(study: Study, prepared: Prepared, name: str, context: Context) -> PartOutcome:
