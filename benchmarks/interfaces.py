@@ -5,7 +5,8 @@
 A command is timed from start to exit. Python and HTTP are timed with the run loaded, after one
 call that is not timed. Each figure is the median of the calls that fit in half a second, or of one.
 "Model" is the model alone, on numbers that are ready for it. Fits are skipped for a run that is
-already in the work folder. No score is shown, as rolling_mill is kept aside.
+already in the work folder, but not the estimator's. No score is shown, as rolling_mill is kept
+aside.
 """
 
 import argparse
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -107,6 +109,15 @@ def fitting(folder, table, lines, **options):
         yield label, command("fit", file, out=folder / "run", **options), python
 
 
+def estimator(effort, new, target):
+    model = tabgauge.Regressor(effort)
+    fit = seconds(lambda: model.fit(new, target), warm=False)
+    yield f"`Regressor` fit, `{effort}`", None, fit
+    for rows in (new[:1], new[:MOST_PREDICTED]):
+        label = f"`Regressor` predict {len(rows):,} row{'s' * (len(rows) > 1)}"
+        yield label, None, seconds(partial(model.predict, rows))
+
+
 def new_rows(folder, run, port, feature, table, lines):
     """Python gets one row as a frame, and more as the command's file."""
     file, recipes = saved(folder / "new", table, lines)
@@ -166,6 +177,8 @@ def features(folder, effort, table, target, lines=None):
             for count in (1, most):
                 yield new_rows(folder, run, port, feature, new[:count], lines)
         yield from questions(folder, run, port, new, lines, float(table[target].median()))
+    if lines is None:
+        yield from estimator(effort, new, table[target])
 
 
 def show(table, feature, *times):
