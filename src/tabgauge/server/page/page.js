@@ -108,7 +108,8 @@ async function drawPart() {
   const error = part.rmse_log
     ? say("factor", { factor: fixed(Math.exp(part.rmse_log), 2) })
     : `R² ${part.r2 === null ? "–" : fixed(part.r2, 2)}, RMSE ${amountOfTarget(part, part.rmse)}`;
-  byId("facts").textContent = say("facts", { table: run.table, rows: fixed(part.rows, 0), error });
+  const table = run.table === "the table" ? say("frame") : run.table;
+  byId("facts").textContent = say("facts", { table, rows: fixed(part.rows, 0), error });
   byId("recipe").hidden = byId("goal").hidden = !part.ingredients;
   byId("recipe-hint").textContent = say(part.filler ? "fillerHint" : "rescaleHint", part);
   byId("codes").replaceChildren(...(part.ingredients ?? []).map(

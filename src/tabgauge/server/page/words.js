@@ -5,6 +5,7 @@ const WORDS = {
   otherLanguage: ["한국어", "English"],
   facts: ["{table} · {rows} rows · on held-out rows: {error}",
     "{table} · {rows}행 · 학습에 쓰지 않은 행에서 {error}"],
+  frame: ["the table", "메모리의 표"],
   factor: ["typically off by a factor of {factor}", "보통 {factor}배 정도의 오차"],
   weak: ["This model does not beat the plain mean on held-out rows, so do not act on it.",
     "이 모델은 학습에 쓰지 않은 행에서 단순 평균보다 낫지 않으므로 판단의 근거로 삼지 마세요."],
