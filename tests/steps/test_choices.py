@@ -64,6 +64,12 @@ def test_blend_weights_shrink_toward_equal_on_few_rows():
     assert 0.5 < few[0] < many[0]
 
 
+def test_one_faulty_target_does_not_pick_the_member_that_leans_its_way():
+    misses = np.random.default_rng(0).normal(size=(500, 2))
+    misses[0] = [60, 70]
+    assert blend_weights(misses, np.ones(500), False) == pytest.approx([0.5, 0.5], abs=0.08)
+
+
 def test_blending_for_absolute_error_forgives_rare_large_misses():
     misses = RNG.normal(size=(5_000, 2)) * [0.3, 1]
     misses[::50, 0] = 15

@@ -15,6 +15,7 @@ Weights = dict[str, float]
 # A prior on the weights with a deviation of 0.3, which the data outweighs as the rows grow.
 SHRINKAGE = 11.0
 SMALLEST_WEIGHT = 0.04
+FAR_MISS = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +93,13 @@ def combine(forecasts: list[Forecast], weights: Floats) -> Forecast:
 
 def blend_weights(misses: Floats, row_weight: Floats, absolute: bool) -> Floats:
     """Weights that sum to 1 and lower the error, from the members' misses (rows, members)."""
+    # A row that nearly every member misses by far is a faulty target, and says little of them.
+    shared = np.quantile(np.abs(misses), 0.25, axis=1, method="lower")
+    far = FAR_MISS * np.average(shared, weights=row_weight) + 1e-300
+    return _weights(misses, row_weight / np.maximum(shared / far, 1), absolute)
+
+
+def _weights(misses: Floats, row_weight: Floats, absolute: bool) -> Floats:
     weights = _least_squares_weights(misses, row_weight)
     for _ in range(10 if absolute else 0):
         size = np.abs(misses @ weights)
@@ -100,7 +108,7 @@ def blend_weights(misses: Floats, row_weight: Floats, absolute: bool) -> Floats:
     kept = weights >= min(SMALLEST_WEIGHT, weights.max())
     if kept.all():
         return weights
-    weights[~kept], weights[kept] = 0.0, blend_weights(misses[:, kept], row_weight, absolute)
+    weights[~kept], weights[kept] = 0.0, _weights(misses[:, kept], row_weight, absolute)
     return weights
 
 
