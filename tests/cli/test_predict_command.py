@@ -214,4 +214,4 @@ def test_new_rows_load_nothing_that_only_training_needs(run, command):
     assert "tabgauge.study.predictor" in loaded
     assert not loaded & {"tabgauge.study.run", "tabgauge.study.prepare", "tabgauge.report"}
     assert not loaded & {"sklearn", "lightgbm", "xgboost", "catboost", "jax", "joblib"}
-    assert not loaded & {"scipy.sparse.csgraph", "scipy.stats", "pyarrow.parquet"}
+    assert not loaded & {"scipy.sparse.csgraph", "scipy.special", "pyarrow.parquet"}

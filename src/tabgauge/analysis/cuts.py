@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import gammaln
 
 from tabgauge.analysis.designs import MOST_LEVELS
 from tabgauge.core.inputs import Floats, Ints
@@ -30,6 +29,8 @@ class Cuts:
     @classmethod
     def of(cls, values: Floats, target: Floats) -> "Cuts | None":
         """None unless all rows but a few fit. Neither array has gaps."""
+        from scipy.special import gammaln
+
         if len(np.unique(values[:100])) > MOST_LEVELS:
             return None
         _, level, counts = np.unique(values, return_inverse=True, return_counts=True)

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pandas as pd
-from scipy.special import gammaln, ndtr
 
 from tabgauge.analysis.cuts import Cuts
 from tabgauge.analysis.designs import is_balanced, is_crossed, is_factor, is_series
@@ -70,6 +69,8 @@ def is_computed_from(column: pd.Series, target: Floats) -> bool:
 
 def _crossings(values: Floats, target: Floats) -> float:
     """How many rows a cause would put into a neighbouring level's range, by normal scatter."""
+    from scipy.special import ndtr
+
     order = np.argsort(target)
     ranges = np.split(target[order], np.flatnonzero(np.diff(values[order])) + 1)
     sizes, means, variances = np.array([(len(own), own.mean(), own.var()) for own in ranges]).T
@@ -80,6 +81,8 @@ def _crossings(values: Floats, target: Floats) -> float:
 
 def _follows(values: Floats, target: Floats, is_text: bool, cuts: Cuts | None) -> bool:
     """Whether the values rise or fall with the target, or are a deviation or a grade of it."""
+    from scipy.special import gammaln
+
     if is_text:
         values = pd.Series(target).groupby(values).transform("mean").to_numpy()
         if np.ptp(values) == 0:

@@ -112,7 +112,8 @@ class Calibrating(Learner):
         rehearsal = self.learner.rehearse(train, folds, context.portion(0.78))
         inner = rehearsal.settled.fit(train, context.portion(0.18))
         forecast, rows = rehearsal.forecast, train.select(inner.features).take(held_out(folds))
-        grading = self.grades and self.grades.learn(forecast.value, rows.target, rows.weight)
+        grades = self.grades
+        grading = grades.learn(forecast.value, rows.target, rows.weight) if grades else None
         model = Calibrated(inner, None, np.empty(0), self.log, grading)
         if forecast.band is not None:
             return model.with_scores(model.outlook(rows.inputs, forecast).score(rows.target))

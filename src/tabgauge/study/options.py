@@ -1,6 +1,5 @@
 """One run's options, declared once: for Python, the command line and study files."""
 
-import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from tabgauge.core.errors import InputError
+from tabgauge.core.errors import InputError, no_such_option
 from tabgauge.core.paths import expanded
 
 SOURCES = ("table", "test", "recipes", "test_recipes", "ingredients")
@@ -207,6 +206,5 @@ def _explained(fault: Mapping[str, Any]) -> str:
     if fault["type"] == "missing":
         return "Name the column to predict with --target."
     if fault["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(key, Study.model_fields, 1)
-        return f"There is no option '{key}'." + (f" Did you mean '{close[0]}'?" if close else "")
+        return no_such_option(key, Study.model_fields)
     return f"--{key.replace('_', '-')}: {message}; got {fault['input']!r}."

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from scipy.special import ndtri
 
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats
@@ -124,6 +123,8 @@ class Head(Stored):
 
     def quantiles(self, out: Floats, levels: Sequence[float]) -> Floats:
         """Levels that were not trained lie on straight lines against the normal scores."""
+        from scipy.special import ndtri
+
         if self.kind == "point":
             raise InputError(
                 "A network with a point head has no quantiles of its own. "
