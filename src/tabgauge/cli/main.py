@@ -1,7 +1,5 @@
 """The entry point, and the exit status: 0 done, 2 the input is at fault, 1 anything else."""
 
-import atexit
-import gc
 import io
 import sys
 from typing import NoReturn
@@ -13,6 +11,7 @@ from tabgauge.cli.fit import check, fit
 from tabgauge.cli.predict import explain, predict
 from tabgauge.cli.serve import serve
 from tabgauge.core.errors import InputError
+from tabgauge.core.garbage import collect_seldom
 from tabgauge.core.text import inert
 
 
@@ -26,9 +25,7 @@ def tabgauge() -> None:
 
 
 def main() -> None:
-    # Full collections, during the imports and at exit, would take a third of a short command.
-    gc.set_threshold(*gc.get_threshold()[:2], 1_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -1,7 +1,7 @@
 """Errors, and how far they would move on another sample of rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,13 @@ RESAMPLES = 1_000
 MOST_UNITS = 2_000
 # Neighbouring rows of an ordered table err alike, so they are resampled in runs.
 ORDERED_UNITS = 20
+
+
+@lru_cache(maxsize=4)
+def _resamples(count: int) -> Floats:
+    """How often each unit is drawn, one row per resample, after a row of ones."""
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
+    return np.vstack([np.ones(count), draws])
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +43,7 @@ class Scorer:
 
     @cached_property
     def _draws(self) -> Floats:
-        count = self._units.max() + 1
-        draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), RESAMPLES)
-        return np.vstack([np.ones(count), draws])
+        return _resamples(int(self._units.max()) + 1)
 
     def total(self, per_row: np.ndarray | float) -> Floats:
         return self._draws @ np.bincount(self._units, per_row * self.rows.weight)

@@ -64,7 +64,7 @@ def default_candidates(
     has_network = not is_quick and not is_wide and data.rule == "shuffle"
     # Beside the other members, two networks bring nearly all the gain of four.
     network = Mlp() if is_thorough else Mlp(members=2)
-    forest = ExtraTrees(column_share=0.2) if is_wide else ExtraTrees()
+    forest = ExtraTrees(trees=80, column_share=0.2 if is_wide else 0.7)
     offers: dict[str, tuple[Candidate, bool]] = {
         "ridge": (Ridge(), True),
         "ridge (pieces)": (Ridge(pieces=6), has_gp),

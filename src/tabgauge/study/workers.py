@@ -20,11 +20,12 @@ from typing import Any
 
 import numpy as np
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before threads can be limited.
-from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 from joblib.externals.loky.backend import resource_tracker
 from threadpoolctl import threadpool_limits
 
 from tabgauge.core.context import Task
+from tabgauge.core.garbage import collect_seldom
 from tabgauge.core.inputs import Inputs
 from tabgauge.core.stored import dump, restore
 
@@ -47,11 +48,16 @@ class Parcel:
         return cls(replace(task, data=replace(task.data, inputs=hollow)), seed)
 
     def open(self, table: Inputs) -> Any:
+        _limit_threads()
         data = self.task.data
         inputs = table.part(data.rows, data.inputs.names)
-        # BLAS results depend on the thread count. A worker keeps the limit for good.
-        threadpool_limits(1)
         return replace(self.task, data=replace(data, inputs=inputs)).attempt(self.seed)
+
+
+@cache
+def _limit_threads() -> None:
+    """BLAS results depend on the thread count. A worker keeps the limit for good."""
+    threadpool_limits(1)
 
 
 @contextlib.contextmanager
@@ -112,10 +118,17 @@ def _pool(jobs: int) -> Any:
     return ProcessPoolExecutor(
         jobs,
         timeout=IDLE_SECONDS,
-        initializer=_follow_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
         env=one_thread | KEEP_FREED_MEMORY,
     )
+
+
+def _start_worker(parent: int) -> None:
+    _follow_parent(parent)
+    collect_seldom()
+    # Every second, loky collects garbage, or restarts a worker that its imports have made large.
+    process_executor._MEMORY_LEAK_CHECK_DELAY = IDLE_SECONDS
 
 
 def _follow_parent(parent: int) -> None:

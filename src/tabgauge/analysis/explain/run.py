@@ -58,8 +58,11 @@ def explain_run(
     model = stripped(shipped)
     # Fitting takes about the root of the table's size, and explaining keeps to a part of that.
     seconds = thrift * float(np.clip(0.04 * np.sqrt(evaluation.data.inputs.values.size), 2.5, 40))
-    ranked = importance(evaluation, shipped.features, metric, 0.35 * seconds, context.portion(0.4))
-    shap = _shap(model, data, schema, background, 0.45 * seconds, context.portion(0.45))
+    plans: list[Callable[[Context], Any]] = [
+        partial(importance, evaluation, shipped.features, metric, 0.35 * seconds),
+        partial(_shap, model, data, schema, background, 0.45 * seconds),
+    ]
+    ranked, shap = context.portion(0.85).together(plans)
 
     sample = data.sample(SAMPLE_ROWS, context.seed)
     leaders = [name for name in ranked.columns if name in data.inputs.positions]
