@@ -6,6 +6,7 @@ import pytest
 from samples import codes, fit, plant
 
 from tabgauge import Regressor
+from tabgauge.steps.grades import Grades
 
 COLD_AND_HOT = plant(2).assign(heat=[120, 280])
 
@@ -25,6 +26,25 @@ def test_a_target_that_piles_up_at_a_natural_bound_never_passes_it():
     assert "0, 100" in codes(run)["bounded-target"].message
     assert run.explain(COLD_AND_HOT).sum(axis=1).tolist() == pytest.approx([0, 100], abs=1e-6)
     assert run.parts["all"].metrics["coverage"] > 0.85
+
+
+def test_a_learned_cut_does_not_fall_inside_the_pile():
+    for seed in range(20):
+        signal, noise = np.random.default_rng(seed).normal(size=(2, 150))
+        predicted, actual = np.maximum(signal - 0.7, 0), np.maximum(signal + 0.3 + noise, 0)
+        assert Grades((0.01,)).learn(predicted, actual, np.ones(150)).cuts[0] > 0
+
+
+def test_a_grade_beyond_the_bound_has_next_to_no_chance():
+    predicted = fit(yields(), grades=[0, 50, 101]).predict(plant(50))
+    assert predicted[["p_grade_0", "p_grade_3"]].max().max() < 0.01
+
+
+def test_a_networks_own_interval_stops_at_the_bound():
+    settings = {"mlp": {"head": "gaussian", "members": 1, "epochs": 20}}
+    run = fit(yields(), models=["mlp"], settings=settings, folds=2)
+    bounds = run.predict(plant(200), quantiles=[0.01, 0.99], raw=True).filter(regex="^(low|up|q0)")
+    assert (bounds.min().min(), bounds.max().max()) == (0, 100)
 
 
 def test_the_user_can_lift_the_bound():

@@ -80,7 +80,7 @@ class _Fold:
         if head.kind == "quantile":
             found["crossed"] = np.any(np.diff(out, axis=1) < 0, axis=1).astype(float)
         if forecast.band is not None:
-            found["raw"] = _covered_and_width(forecast.band, actual)
+            found["raw"] = _covered_and_width(forecast.band.clip(*self.whole.limits), actual)
             if isinstance(self.whole, Calibrated) and [*blend_of(self.whole).weights] == [
                 self.name
             ]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabgauge.core.context import Context
 from tabgauge.core.dataset import Dataset
-from tabgauge.core.inputs import Floats, Ints
+from tabgauge.core.inputs import Bools, Floats, Ints
 from tabgauge.core.learner import Learner, Model, Rehearsal
 from tabgauge.core.splitting import Fold
 from tabgauge.core.stored import Stored
@@ -55,7 +55,10 @@ class Grades(Stored):
         points, chances = self._chances(predicted[order], actual[order])
         running = np.vstack([np.zeros(chances.shape[1]), np.cumsum(chances, axis=0)])
         start = np.searchsorted(points, self.thresholds)
-        edges = _best_edges(running, np.r_[0, start, len(points)])[1:-1]
+        # No cut can part the equal predictions that pile up at a bound.
+        in_pile = (points[1:] == points[0]) | (points[:-1] == points[-1])
+        is_open = np.r_[True, ~in_pile, True]
+        edges = _best_edges(running, np.r_[0, start, len(points)], is_open)[1:-1]
         between = (
             points[np.maximum(edges - 1, 0)] + points[np.minimum(edges, len(points) - 1)]
         ) / 2
@@ -78,7 +81,7 @@ class Grades(Stored):
         return points, chances * np.isin(np.arange(count), grade_of(actual, self.thresholds))
 
 
-def _best_edges(running: Floats, edges: Ints) -> Ints:
+def _best_edges(running: Floats, edges: Ints, is_open: Bools) -> Ints:
     """Move each edge between two grades in turn, to where their expected F1 is highest."""
 
     def f1(grade: int, start: Ints, end: Ints) -> Floats:
@@ -89,7 +92,7 @@ def _best_edges(running: Floats, edges: Ints) -> Ints:
         for grade in range(1, len(edges) - 1):
             low, high = edges[grade - 1], edges[grade + 1]
             options = np.arange(low, high + 1)
-            score = f1(grade - 1, low, options) + f1(grade, options, high)
+            score = is_open[options] * (f1(grade - 1, low, options) + f1(grade, options, high))
             if score.max() > score[edges[grade] - low] + 1e-12:
                 edges[grade] = options[np.argmax(score)]
     return edges

@@ -55,8 +55,9 @@ class Outlook:
 
     def grade_chances(self, thresholds: Sequence[float]) -> Floats:
         """Shape (rows, grades)."""
-        scores = self.model.scores
-        under = [np.searchsorted(scores, self.score(cut)) for cut in thresholds]
+        scores, (low, high) = self.model.scores, self.model.limits
+        ends = [-np.inf if cut <= low else np.inf if cut > high else cut for cut in thresholds]
+        under = [np.searchsorted(scores, self.score(cut)) for cut in ends]
         counts = np.diff(np.column_stack(under), axis=1, prepend=0, append=len(scores))
         # One more row, spread evenly, so that no grade is called impossible.
         return (counts + 1 / counts.shape[1]) / (len(scores) + 1)

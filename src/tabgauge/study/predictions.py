@@ -161,8 +161,8 @@ def _raw(route: Routed, request: Request) -> tuple[Floats, Floats]:
     interval = network.raw_interval(route.inputs, request.coverage)
     levels = network.raw_quantiles(route.inputs, request.quantiles)
     if log := exponential_around(network, model):
-        return log.factor * grow(interval), log.factor * grow(levels)
-    return interval, levels
+        interval, levels = log.factor * grow(interval), log.factor * grow(levels)
+    return interval.clip(*model.limits), levels.clip(*model.limits)
 
 
 def _warnings(predictor: Predictor, route: Routed, rows: Rows, request: Request) -> Messages:
