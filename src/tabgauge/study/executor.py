@@ -1,6 +1,7 @@
 """The one executor: it reuses finished work, sends the rest to workers, and reports progress."""
 
 import contextlib
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -19,8 +20,19 @@ from tabgauge.study.options import Study
 from tabgauge.study.workers import Parcel, Send, local_workers
 
 Progress = Callable[[float], None]
+XGBOOST = "xgboost" if sys.platform == "darwin" else "xgboost-cpu"
 # Work that was done under other versions of these may come out differently, so it is not reused.
-LIBRARIES = ("tabgauge", "numpy", "scipy", "scikit-learn", "lightgbm", "catboost", "jax", "optax")
+LIBRARIES = (
+    "tabgauge",
+    "numpy",
+    "scipy",
+    "scikit-learn",
+    "lightgbm",
+    XGBOOST,
+    "catboost",
+    "jax",
+    "optax",
+)
 
 
 class Dispatcher:
