@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from samples import codes, fit, plant
 
-from tabgauge import InputError
+from tabgauge import InputError, Regressor
 
 
 def uneven(rows, seed):
@@ -72,3 +72,12 @@ def test_fifteen_rows_claim_no_finite_bound_at_95_percent():
 def test_a_coverage_lies_between_0_and_1(run, coverage):
     with pytest.raises(InputError, match="between 0 and 1"):
         run.predict(NEW, coverage)
+
+
+def test_an_interval_around_the_mean_of_a_skewed_target_has_equal_tails():
+    x, noise = np.random.default_rng(0).normal(size=(2, 4_000, 1))
+    y = np.exp(x + 1.5 * noise)[:, 0]
+    model = Regressor(models=["ridge"], jobs=1).fit(x[:2_000], y[:2_000])
+    lower, upper = model.predict_interval(x[2_000:]).T
+    missed = [np.mean(y[2_000:] < lower), np.mean(y[2_000:] > upper)]
+    assert missed == pytest.approx([0.05, 0.05], abs=0.02)

@@ -44,6 +44,11 @@ class Outlook:
 
     def interval(self, coverage: float) -> Floats:
         """Shape (rows, 2), always around the prediction."""
+        tail = (1 - coverage) / 2
+        if self.model.log and len(self.model.scores) >= rows_needed(1 - tail):
+            # Errors in logs are lopsided, and the lower side's reach would inflate the upper bound.
+            lower, upper = self.quantile(tail), self.quantile(1 - tail)
+            return np.column_stack([np.minimum(lower, self.value), np.maximum(upper, self.value)])
         size = _order_statistic(self.model.sizes, coverage)
         return np.column_stack([self._at(-size), self._at(size)])
 
