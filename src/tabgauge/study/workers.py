@@ -128,7 +128,7 @@ def _start_worker(parent: int) -> None:
     _follow_parent(parent)
     collect_seldom()
     # Every second, loky collects garbage, or restarts a worker that its imports have made large.
-    process_executor._MEMORY_LEAK_CHECK_DELAY = IDLE_SECONDS
+    process_executor._MEMORY_LEAK_CHECK_DELAY = float("inf")
 
 
 def _follow_parent(parent: int) -> None:
