@@ -11,7 +11,6 @@ import pandas as pd
 from tabgauge.analysis.design import Aim, Goal, Rules, Space, search
 from tabgauge.analysis.design.drafts import Drafts
 from tabgauge.analysis.design.rules import files_of
-from tabgauge.analysis.design.settings import level_of
 from tabgauge.api.run import Run
 from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
@@ -22,7 +21,7 @@ from tabgauge.study.folder import FILES, load_predictor
 from tabgauge.study.predictions import Request, predict_rows
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.rows import Rows
-from tabgauge.tables import Reading, Table, check_destination, match_columns, write_table
+from tabgauge.tables import Reading, Table, check_destination, level_of, match_columns, write_table
 from tabgauge.tables.recipes import CLASH_SUFFIX
 
 MOST_PROPOSALS = 100

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tabgauge.analysis.design.settings import level_of
 from tabgauge.analysis.explain import (
     Dependence,
     Sensitivity,
@@ -17,7 +16,7 @@ from tabgauge.core.errors import InputError
 from tabgauge.core.findings import listing
 from tabgauge.study.predictor import Predictor
 from tabgauge.study.result import Part, Result
-from tabgauge.tables import Source, match_columns
+from tabgauge.tables import Source, level_of, match_columns
 from tabgauge.tables.recipes import CLASH_SUFFIX
 
 

@@ -1,6 +1,9 @@
 """Users' text, made safe to show."""
 
 import re
+from typing import Literal
+
+Language = Literal["en", "ko"]
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

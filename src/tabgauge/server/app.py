@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 
 from tabgauge.api.run import Run
 from tabgauge.core.errors import InputError
+from tabgauge.core.text import Language
 from tabgauge.server import bodies
 from tabgauge.server.access import Access, Gate
 from tabgauge.server.controls import start_of
@@ -37,7 +38,7 @@ def create_app(run: Run, access: Access | None = None) -> FastAPI:
         exception_handlers={InputError: refuse, RequestValidationError: refuse},
     )
     app.add_middleware(Gate, access)
-    readers = {lang: RowReader(replace(predictor, lang=lang)) for lang in get_args(bodies.Language)}
+    readers = {lang: RowReader(replace(predictor, lang=lang)) for lang in get_args(Language)}
     read, row = readers[predictor.lang], bodies.row_type(predictor)
     options = bodies.prediction_options(predictor)
     to_predict = bodies.body_type("Predict", predictor, row, bodies.MOST_PREDICTED_ROWS, **options)

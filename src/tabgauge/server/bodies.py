@@ -1,7 +1,7 @@
 """Requests and answers as types made from a run's columns. They validate, and give the schema."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, NotRequired
+from typing import Annotated, Any, NotRequired
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
 # Pydantic refuses the standard library's before Python 3.12.
 from typing_extensions import TypedDict
 
+from tabgauge.core.text import Language
 from tabgauge.study.predictor import Predictor
 
 MOST_BYTES = 32 * 2**20
@@ -24,7 +25,6 @@ MOST_QUANTILES, MOST_LISTED_VALUES = 99, 50
 
 # With a limit, Pydantic also checks that the text is valid Unicode.
 Text = Annotated[str, Field(max_length=10_000)]
-Language = Literal["en", "ko"]
 Level = Annotated[float, Field(gt=0, lt=1)]
 Amount = Annotated[FiniteFloat, Field(ge=0, le=1e9)]
 Recipe = Annotated[dict[Text, Amount], Field(min_length=1)]

@@ -8,8 +8,9 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from tabgauge.api.run import Run
+from tabgauge.core.text import Language
 from tabgauge.server import controls, moves
-from tabgauge.server.bodies import Language, Recipe, Text
+from tabgauge.server.bodies import Recipe, Text
 from tabgauge.server.goals import propose
 from tabgauge.server.replies import reply
 from tabgauge.server.rows import RowReader

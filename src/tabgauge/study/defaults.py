@@ -60,6 +60,7 @@ def default_candidates(
     is_quick, is_thorough = effort == "quick", effort == "thorough"
     has_gp = not is_wide and rows <= LONG
     has_axes = not (is_quick or selected) and rows <= LONG and _moves_together(data)
+    has_svr = (not is_quick and rows <= 1_000) if is_wide else (is_thorough and rows <= 5_000)
     # A network extrapolates freely once a process drifts, which a few inner folds seldom show.
     has_network = not is_quick and not is_wide and data.rule == "shuffle"
     # Beside the other members, two networks bring nearly all the gain of four.
@@ -72,10 +73,7 @@ def default_candidates(
         "gp": (Gp(), has_gp),
         "gp (pieces)": (Gp(pieces=5, length_spread=0.7), has_gp and not is_quick),
         "gp (axes)": (Gp(axes=40, warp=False), has_axes),
-        "svr": (
-            Svr(),
-            not is_quick and rows <= 1_000 if is_wide else is_thorough and rows <= 5_000,
-        ),
+        "svr": (Svr(), has_svr),
         "extra_trees": (forest, not is_quick and rows * columns <= 500_000),
         "lightgbm": (LightGbm(), True),
         "xgboost": (XgBoost(), is_thorough or (selected and not is_quick)),

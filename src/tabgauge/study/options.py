@@ -18,6 +18,7 @@ from pydantic import (
 
 from tabgauge.core.errors import InputError, no_such_option
 from tabgauge.core.paths import expanded
+from tabgauge.core.text import Language
 
 SOURCES = ("table", "test", "recipes", "test_recipes", "ingredients")
 # These change where and how fast a run goes, never its result.
@@ -121,7 +122,7 @@ class Study(BaseModel):
     dates: Literal["dmy", "mdy", "ymd"] | None = option(None, "The order within dates.")
     header_row: int | None = option(None, "The row of column names, from 1.", ge=1)
 
-    lang: Literal["en", "ko"] = option("en", "Of the report, summaries and warnings.")
+    lang: Language = option("en", "Of the report, summaries and warnings.")
     seed: int = option(0, "The same seed gives the same result.", ge=0, lt=2**31)
     jobs: int | None = option(None, "Cores to use. Default: all.", ge=1)
     scheduler: str | None = option(None, "Run on this Dask scheduler.", "ADDRESS")

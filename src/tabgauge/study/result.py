@@ -13,6 +13,7 @@ from tabgauge.analysis.residuals import Residuals, RowName
 from tabgauge.analysis.scores import CandidateScore, Score
 from tabgauge.analysis.selection import SelectionSummary
 from tabgauge.core.findings import Finding
+from tabgauge.core.text import Language
 from tabgauge.study.roles import Role
 from tabgauge.tables import Reading
 
@@ -95,7 +96,7 @@ class Result:
     by: str | None
     weight: str | None
     coverage: float
-    lang: Literal["en", "ko"]
+    lang: Language
     study: str
     """The text of the study file that repeats the run."""
     columns: tuple[Column, ...]

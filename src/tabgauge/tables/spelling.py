@@ -9,7 +9,7 @@ from decimal import Decimal
 
 import pandas as pd
 
-from tabgauge.tables.names import quoted
+from tabgauge.tables.names import folded, quoted
 from tabgauge.tables.notes import finding
 from tabgauge.tables.table import Table
 
@@ -57,6 +57,13 @@ def respelled(frame: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> pd.Da
                 frame = frame.copy(deep=False)
                 frame[name] = frame[name].replace(usual)
     return frame
+
+
+def level_of(value: object, levels: Sequence[str]) -> str:
+    """The category that is meant, in any spelling that a file may use, or an empty string."""
+    text = respelled(pd.DataFrame({"": [str(value)]}), {"": levels}).iloc[0, 0]
+    by_key = {folded(level): level for level in levels} | {level: level for level in levels}
+    return by_key.get(text, by_key.get(folded(text), ""))
 
 
 def _restored(unknown: Sequence[str], levels: Sequence[str]) -> dict[str, str]:

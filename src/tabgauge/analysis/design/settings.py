@@ -12,8 +12,8 @@ from tabgauge.analysis.design.goals import Aim
 from tabgauge.core.errors import InputError
 from tabgauge.core.inputs import Floats, Ints, Kind
 from tabgauge.core.schema import days
-from tabgauge.tables import respelled
-from tabgauge.tables.names import folded, match_columns, quoted
+from tabgauge.tables import level_of
+from tabgauge.tables.names import match_columns, quoted
 
 DIGITS_OF_RANGE = 3
 FEW_VALUES = 2
@@ -140,13 +140,6 @@ def _setting(name: str, kind: Kind, seen: pd.Series, asked: Any) -> Setting:
     low, high = float(given[0]), float(given[-1])
     fine = DIGITS_OF_RANGE - 1 - math.floor(math.log10((high - low) or 1))
     return Setting(name, kind, low, high, 0 if (seen % 1 == 0).all() else max(fine, 0))
-
-
-def level_of(value: Any, levels: Sequence[str]) -> str:
-    """The category that is meant, in any spelling that a file may use, or an empty string."""
-    text = respelled(pd.DataFrame({"": [str(value)]}), {"": levels}).iloc[0, 0]
-    by_key = {folded(level): level for level in levels} | {level: level for level in levels}
-    return by_key.get(text, by_key.get(folded(text), ""))
 
 
 def _levels(name: str, given: list[Any], levels: list[str]) -> list[str]:
